@@ -1,0 +1,7 @@
+//! Decides whether an AI agent's tool call runs, pauses for a person or is refused.
+
+pub mod finding;
+pub mod limits;
+pub mod text;
+
+pub mod action;

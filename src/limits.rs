@@ -1,0 +1,20 @@
+//! Bounds on input. `docs/limits.md` says what happens past each.
+
+/// Bytes of one call, as JSON.
+pub const CALL_BYTES: usize = 32 << 20;
+/// Bytes of one shell line.
+pub const SHELL_BYTES: usize = 4 << 20;
+/// Bytes of one policy, config or catalog file.
+pub const FILE_BYTES: usize = 4 << 20;
+/// Bytes of one agent card.
+pub const CARD_BYTES: usize = 1 << 20;
+/// Brackets within brackets in a policy, and commands within commands in a shell line.
+pub const NESTING: usize = 32;
+/// Policy files that `use` one another in a chain.
+pub const USE_DEPTH: usize = 16;
+/// Words that one word may become through braces or a glob.
+pub const EXPANSION: usize = 4096;
+/// Words and commands read in one shell line, counting each turn of a loop.
+pub const SHELL_STEPS: usize = 200_000;
+/// Folder entries looked at for one call.
+pub const WALK_ENTRIES: usize = 300_000;
