@@ -10,6 +10,10 @@ pub const FILE_BYTES: usize = 4 << 20;
 pub const CARD_BYTES: usize = 1 << 20;
 /// Brackets within brackets in a policy, and commands within commands in a shell line.
 pub const NESTING: usize = 32;
+/// Syntax faults reported for one policy file.
+pub const SYNTAX_FAULTS: usize = 10_000;
+/// Syntax faults reported for one line. Showing each takes time in step with the line's length.
+pub const LINE_FAULTS: usize = 16;
 /// Policy files that `use` one another in a chain.
 pub const USE_DEPTH: usize = 16;
 /// Words that one word may become through braces or a glob.

@@ -1,2 +1,4 @@
 //! The integration tests, one module a topic.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod syntax;
