@@ -1,4 +1,6 @@
 //! The integration tests, one module a topic.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod format;
 mod syntax;
+mod syntax_faults;

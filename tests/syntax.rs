@@ -1,10 +1,12 @@
-//! Policy text into a tree: what is accepted, what it becomes, and what each fault says.
+//! Policy text into a tree: what is accepted, and what it becomes.
+
+use std::collections::BTreeSet;
 
 use apx::finding::Source;
 use apx::syntax::ast::{
     Argument, Condition, ConditionKind, File, Header, Item, Outcome, Pattern, Rule, SubjectKind, ValueKind,
 };
-use apx::syntax::parse;
+use apx::syntax::{KEYWORDS, parse};
 use serde_json::json;
 
 fn tree(text: &str) -> File {
@@ -131,4 +133,12 @@ fn a_file_saved_on_windows_reads_the_same() {
     let saved = format!("\u{feff}{}", text.replace('\n', "\r\n").replace(' ', "\t"));
     assert_eq!(json!(tree(&saved)), json!(tree(text)));
     assert!(tree("").items.is_empty() && tree("\u{feff}\n# only a comment").items.is_empty());
+}
+
+#[test]
+fn the_keywords_are_those_of_the_grammar() {
+    let grammar = include_str!("../grammar/policy.pest");
+    let is_word = |text: &&str| text.len() > 1 && text.bytes().all(|byte| byte.is_ascii_lowercase());
+    let words: BTreeSet<&str> = grammar.split('"').filter(is_word).chain(["true", "false"]).collect();
+    assert_eq!(words, BTreeSet::from(KEYWORDS));
 }

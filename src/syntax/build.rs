@@ -186,7 +186,6 @@ impl Builder<'_> {
     fn value(&mut self, pair: Pair<'_>) -> Option<Value> {
         let span = self.span(&pair);
         let kind = match (pair.as_rule(), pair.as_str()) {
-            (Part::value, _) => return self.value(only(pair)?),
             (Part::list, _) => ValueKind::List(all(parts(pair).map(|part| self.value(part)))?),
             (Part::string, _) => ValueKind::Text(self.literal(literal::string, span)?),
             (Part::number, _) => ValueKind::Number(self.literal(literal::number, span)?),

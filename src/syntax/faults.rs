@@ -13,6 +13,7 @@ pub(super) struct Fault {
     message: String,
     help: String,
     replacement: Option<String>,
+    suggestion: Option<&'static str>,
 }
 
 impl Fault {
@@ -22,7 +23,7 @@ impl Fault {
         message: impl Into<String>,
         help: impl Into<String>,
     ) -> Self {
-        Self { code, span, message: message.into(), help: help.into(), replacement: None }
+        Self { code, span, message: message.into(), help: help.into(), replacement: None, suggestion: None }
     }
 
     /// Adds text that mends the fault in place of its span.
@@ -31,13 +32,8 @@ impl Fault {
     }
 
     /// Offers `word`, if any, in place of the span.
-    pub(super) fn suggesting(self, word: Option<&str>) -> Self {
-        match word {
-            Some(word) => {
-                Self { help: format!("did you mean `{word}`? {}", self.help), ..self }.replaced_by(word)
-            }
-            None => self,
-        }
+    pub(super) fn suggesting(self, suggestion: Option<&'static str>) -> Self {
+        Self { suggestion, ..self }
     }
 
     /// For text that the grammar refuses when no better reason is known.
@@ -89,9 +85,11 @@ impl Faults {
             line = here;
             on_line <= limits::LINE_FAULTS || fault.code == "too-many-faults"
         });
-        let finding = |Fault { code, span, message, help, replacement }| Finding {
-            replacement,
-            ..Finding::error(code, source, span, message, help)
+        let finding = |Fault { code, span, message, help, replacement, suggestion }| {
+            // Recovery reads a copy in which one odd space is several plain ones, and may point at one of those.
+            let span = source.text.floor_char_boundary(span.start)..source.text.ceil_char_boundary(span.end);
+            Finding { replacement, ..Finding::error(code, source, span, message, help) }
+                .suggesting(suggestion)
         };
         self.0.into_iter().map(finding).collect()
     }

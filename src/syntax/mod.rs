@@ -4,11 +4,16 @@ pub mod ast;
 
 mod build;
 mod faults;
+mod format;
 mod grammar;
 mod keyword;
 mod literal;
+mod outline;
 mod parse;
+mod recovery;
+mod token;
 mod tree;
 
+pub use format::format;
 pub use keyword::KEYWORDS;
 pub use parse::parse;

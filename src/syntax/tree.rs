@@ -4,6 +4,7 @@ use super::ast::{Block, File, Header, Item, Name, Test, Text};
 use super::build::Statement;
 use super::faults::{Fault, Faults, shown};
 use crate::finding::Span;
+use crate::text::shortened;
 
 /// A file in the making.
 pub(super) struct Tree<'a> {
@@ -42,7 +43,7 @@ impl<'a> Tree<'a> {
             (Statement::Rule(rule), Some(Item::Block(block))) => block.rules.push(rule),
             (Statement::Rule(_), _) => {
                 misplaced(
-                    "first in a line of a `test`",
+                    "in a `test` without `expect`",
                     "start the line with `expect`, or move the rule out of the test",
                 );
             }
@@ -148,6 +149,6 @@ impl<'a> Tree<'a> {
     }
 
     fn title(&self, header: Span) -> String {
-        shown(header.of(self.text).trim_end_matches('{').trim_end())
+        shown(shortened(header.of(self.text), 100).trim_end_matches('{').trim_end())
     }
 }
