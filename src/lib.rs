@@ -6,3 +6,8 @@ pub mod text;
 
 pub mod action;
 pub mod syntax;
+
+pub mod machine;
+
+#[cfg(feature = "cli")]
+pub mod cli;

@@ -1,3 +1,5 @@
 //! The `apx` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    apx::cli::main()
+}

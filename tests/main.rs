@@ -2,5 +2,6 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod format;
+pub mod support;
 mod syntax;
 mod syntax_faults;

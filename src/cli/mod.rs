@@ -1,0 +1,38 @@
+//! The command line: one file a command, each with its arguments and a `run`.
+
+pub mod context;
+pub mod failure;
+pub mod output;
+pub mod render;
+
+mod init;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::failure::Failure;
+
+/// Decides whether an AI agent's tool call runs, pauses for a person or is refused
+#[derive(Debug, Parser)]
+#[command(name = "apx", version, after_help = "Example:\n  apx policy explain 'rm -rf build'")]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+// A hook is a new process for every call, so only the chosen command is built.
+#[command(defer = true)]
+enum Command {
+    /// Make a folder a project, with a place for agent cards
+    Init(init::Arguments),
+}
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Init(arguments) => arguments.run(),
+    };
+    outcome.unwrap_or_else(Failure::report)
+}

@@ -1,0 +1,12 @@
+//! What this machine has stored: the config, projects, agent cards, grants, the log and approvals.
+
+pub mod card;
+pub mod config;
+pub mod edit;
+pub mod files;
+pub mod grants;
+pub mod home;
+mod json;
+pub mod located;
+pub mod project;
+pub mod scaffold;
