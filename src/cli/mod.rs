@@ -5,7 +5,9 @@ pub mod failure;
 pub mod output;
 pub mod render;
 
+mod agent;
 mod init;
+mod permission;
 
 use std::process::ExitCode;
 
@@ -25,6 +27,10 @@ pub struct Cli {
 // A hook is a new process for every call, so only the chosen command is built.
 #[command(defer = true)]
 enum Command {
+    /// Show or change the mode, the allowed tools and the risk gate
+    Permission(permission::Arguments),
+    /// Show or change the project's agents and their autonomy
+    Agent(agent::Arguments),
     /// Make a folder a project, with a place for agent cards
     Init(init::Arguments),
 }
@@ -32,6 +38,8 @@ enum Command {
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Permission(arguments) => arguments.run(),
+        Command::Agent(arguments) => arguments.run(),
         Command::Init(arguments) => arguments.run(),
     };
     outcome.unwrap_or_else(Failure::report)

@@ -23,7 +23,8 @@ pub const GREEN: Style = AnsiColor::Green.on_default().bold();
 /// Advice.
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
-/// The `--json` flag of a command that prints a result.
+// The `--json` flag of a command that prints a result.
+#[expect(missing_docs, reason = "clap would print a doc comment in place of the command's own summary")]
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub struct Format {
     /// Print the result as JSON

@@ -147,7 +147,8 @@ pub fn about(
     Finding::error(code, &Source::new(path.to_string_lossy(), ""), 0..0, message, help)
 }
 
-pub(super) fn too_large(path: &Path, limit: usize) -> Finding {
+/// The finding for a file of more than `limit` bytes.
+pub fn too_large(path: &Path, limit: usize) -> Finding {
     let message = format!("`{}` is larger than the limit of {} KiB", path.display(), limit >> 10);
     about(path, "file-too-large", message, "shorten it")
 }

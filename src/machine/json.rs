@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jsonc_parser::ast::{Object, Value};
 use jsonc_parser::common::Ranged;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use jsonc_parser::errors::ParseError;
 use jsonc_parser::{CollectOptions, ParseOptions};
 
@@ -150,6 +150,11 @@ pub fn set(object: &CstObject, key: &str, value: impl Into<CstInputValue>) {
         Some(property) => property.set_value(value.into()),
         None => drop(object.append(key, value.into())),
     }
+}
+
+/// The text of a node, if it is a string.
+pub fn text_of(node: &CstNode) -> Option<String> {
+    node.as_string_lit()?.decoded_value().ok()
 }
 
 fn span(node: &impl Ranged) -> Span {

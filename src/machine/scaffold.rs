@@ -58,7 +58,7 @@ pub fn ensure_id(root: &Path) -> Result<bool, Finding> {
         Access::Shared,
         |fields, manifest| drop(fields.text(Some(manifest), "apx_id")),
         |manifest| {
-            let old = manifest.get("apx_id").and_then(|id| id.value()?.as_string_lit()?.decoded_value().ok());
+            let old = manifest.get("apx_id").and_then(|id| json::text_of(&id.value()?));
             if old.is_none_or(|old| old.is_empty()) {
                 json::set(manifest, "apx_id", id.as_str());
             }

@@ -30,27 +30,47 @@ pub fn set_mode(path: &Path, mode: &str, root: &str) -> Result<bool, Finding> {
     })
 }
 
+/// `allowed_tools` on each side of an edit.
+#[derive(Debug, Default)]
+pub struct ToolChange {
+    /// The names that were listed.
+    pub before: Vec<String>,
+    /// The names that are listed now.
+    pub after: Vec<String>,
+}
+
 /// Adds and removes names in `allowed_tools`. A file without that list starts from `inherited`, since its
 /// list will replace the one below it.
-pub fn change_tools(path: &Path, inherited: &[&str], add: &[&str], remove: &[&str]) -> Result<bool, Finding> {
+pub fn change_tools(
+    path: &Path,
+    inherited: &[&str],
+    add: &[&str],
+    remove: &[&str],
+) -> Result<ToolChange, Finding> {
+    let mut change = ToolChange::default();
     let check = |fields: &mut Fields<'_>, agent: Section<'_>| drop(fields.texts(agent, "allowed_tools"));
     edit_agent(path, check, |agent| {
         if agent.array_value("allowed_tools").is_none() {
             json::set(agent, "allowed_tools", inherited.to_vec());
         }
         let list = agent.array_value_or_set("allowed_tools");
-        let is = |item: &CstNode, tool: &str| {
-            item.as_string_lit().and_then(|name| name.decoded_value().ok()).is_some_and(|name| name == tool)
-        };
-        for item in list.elements().into_iter().filter(|item| remove.iter().any(|tool| is(item, tool))) {
-            item.remove();
+        for item in list.elements() {
+            let name = json::text_of(&item).unwrap_or_default();
+            if remove.contains(&name.as_str()) {
+                item.remove();
+            } else {
+                change.after.push(name.clone());
+            }
+            change.before.push(name);
         }
         for tool in add {
-            if !list.elements().iter().any(|item| is(item, tool)) {
+            if !change.after.iter().any(|name| name == tool) {
                 list.append((*tool).into());
+                change.after.push((*tool).to_owned());
             }
         }
-    })
+    })?;
+    Ok(change)
 }
 
 /// Turns the risk gate on or off, and sets its threshold if one is given.
@@ -77,8 +97,7 @@ pub fn list_project(home: &Home, project: &Project) -> Result<bool, Finding> {
     };
     json::edit(&home.config(), Access::Private, check, |root| {
         let list = root.array_value_or_set("projects");
-        let path =
-            |entry: &CstNode| entry.as_object()?.get("path")?.value()?.as_string_lit()?.decoded_value().ok();
+        let path = |entry: &CstNode| json::text_of(&entry.as_object()?.get("path")?.value()?);
         if !list.elements().iter().filter_map(path).any(|path| Path::new(&path) == project.main) {
             // The Node APX numbers projects by their position, so a new one goes last.
             list.append(CstInputValue::Object(vec![("path".to_owned(), folder.into())]));
