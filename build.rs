@@ -1,0 +1,144 @@
+//! Checks the built-in catalog and stores it ready to use, so that its size costs nothing at start-up.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::fmt::Write;
+use std::path::Path;
+use std::{env, fs};
+
+use serde::{Deserialize, Serialize};
+
+/// The library's own modules, under the paths by which they name each other.
+#[allow(dead_code, missing_docs)]
+#[path = "src/action"]
+mod action {
+    pub mod effect;
+    pub mod catalog {
+        pub mod compile;
+        pub mod entry;
+        pub mod phrase;
+    }
+}
+
+use action::catalog::compile::compile;
+use action::catalog::entry::{Tool, Variables};
+use action::catalog::phrase::Phrase;
+
+type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+fn main() {
+    println!("cargo::rerun-if-changed=policies");
+    if let Err(error) = build() {
+        error.to_string().lines().for_each(|line| println!("cargo::error={line}"));
+    }
+}
+
+fn build() -> Outcome {
+    let out = env::var("OUT_DIR")?;
+    let out = Path::new(&out);
+    let mut paths =
+        fs::read_dir("policies/commands")?.map(|entry| Ok(entry?.path())).collect::<Outcome<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml"));
+    paths.sort();
+    let texts = paths.iter().map(fs::read_to_string).collect::<Result<Vec<_>, _>>()?;
+    let programs = compile(&texts.iter().map(String::as_str).collect::<Vec<_>>(), &|_| None);
+    for ((file, span), message) in &programs.faults {
+        println!(
+            "cargo::error={}:{}: {message}",
+            paths[*file].display(),
+            texts[*file][..span.start].matches('\n').count() + 1
+        );
+    }
+    let (mut tools, mut aliases) = (BTreeMap::new(), BTreeMap::new());
+    for (name, written) in
+        toml::from_str::<BTreeMap<String, WrittenTool>>(&fs::read_to_string("policies/tools.toml")?)?
+    {
+        aliases.extend(written.aliases.iter().map(|alias| (alias.clone(), name.clone())));
+        tools.insert(
+            name.clone(),
+            written.compile(&name).map_err(|fault| format!("policies/tools.toml: {name}: {fault}"))?,
+        );
+    }
+    let code = table(out, "PROGRAMS", "Entry", &programs.entries, &programs.aliases)?
+        + &table(out, "TOOLS", "Tool", &tools, &aliases)?;
+    fs::write(out.join("catalog.rs"), code)?;
+    let variables: Variables = toml::from_str(&fs::read_to_string("policies/variables.toml")?)?;
+    Ok(fs::write(out.join("variables.bin"), postcard::to_allocvec(&variables)?)?)
+}
+
+/// Writes the values to a file, and gives the code of the `Table` that finds them.
+fn table<T: Serialize>(
+    out: &Path,
+    name: &str,
+    kind: &str,
+    values: &BTreeMap<String, T>,
+    aliases: &BTreeMap<String, String>,
+) -> Outcome<String> {
+    let (mut bytes, mut starts, mut numbers) = (Vec::new(), Vec::new(), BTreeMap::new());
+    for (key, value) in values {
+        numbers.insert(key, starts.len());
+        starts.push(bytes.len());
+        bytes.extend(postcard::to_allocvec(value)?);
+    }
+    for (alias, key) in aliases {
+        numbers.insert(
+            alias,
+            *numbers.get(key).ok_or_else(|| format!("`{alias}` stands for `{key}`, which has no entry"))?,
+        );
+    }
+    fs::write(out.join(name), bytes)?;
+    let (mut names, mut index) = (String::new(), Vec::new());
+    for (key, number) in numbers {
+        index.push([names.len(), names.len() + key.len(), number]);
+        names.push_str(key);
+    }
+    let (mut code, count) = (String::new(), starts.len());
+    writeln!(
+        code,
+        "static DECODED_{name}: [OnceLock<Option<Box<{kind}>>>; {count}] = [const {{ OnceLock::new() }}; {count}];"
+    )?;
+    writeln!(
+        code,
+        "pub(super) static {name}: Table<{kind}> = Table {{ names: {names:?}, index: &{index:?}, starts: &{starts:?},"
+    )?;
+    writeln!(
+        code,
+        "    bytes: include_bytes!(concat!(env!(\"OUT_DIR\"), \"/{name}\")), decoded: &DECODED_{name} }};"
+    )?;
+    Ok(code)
+}
+
+/// A table of `policies/tools.toml`, whose first lines describe the keys.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct WrittenTool {
+    does: String,
+    args: BTreeMap<String, String>,
+    defaults: BTreeMap<String, String>,
+    unless: Option<(String, Vec<String>, Box<WrittenTool>)>,
+    command: Vec<String>,
+    mcp: Option<[String; 3]>,
+    aliases: Vec<String>,
+}
+
+impl WrittenTool {
+    fn compile(mut self, name: &str) -> Result<Tool, String> {
+        let args = self.args.into_iter().map(|(argument, phrase)| {
+            let default = self.defaults.remove(&argument);
+            Ok((argument, Phrase::parse(&phrase)?, default))
+        });
+        let args = args.collect::<Result<_, String>>()?;
+        let unless = match self.unless {
+            Some((argument, values, other)) => Some((argument, values, Box::new(other.compile(name)?))),
+            None => None,
+        };
+        Ok(Tool {
+            name: name.to_owned(),
+            does: Phrase::parse(&self.does)?,
+            args,
+            unless,
+            command: self.command,
+            mcp: self.mcp,
+        })
+    }
+}
