@@ -1,0 +1,205 @@
+//! The patterns that one action matches, and from those, whether it is among a subject.
+
+use smallvec::SmallVec;
+
+use super::Evaluator;
+use crate::action::{Action, Call, Command, Effect, PathTarget, Reading, Target, Truth, wildcard};
+use crate::policy::pattern::{Anchor, PathPattern, Scene};
+use crate::policy::{ListId, PatternId, PatternKind, Sort, Subject};
+
+/// A pattern that matches in at least one direction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Hit {
+    pub pattern: PatternId,
+    pub list: ListId,
+    pub is_exception: bool,
+    pub tightening: Truth,
+    pub loosening: Truth,
+}
+
+pub(super) type Hits = SmallVec<[Hit; 8]>;
+
+/// The `run` patterns that catch a command or one of its wrappers, each with that one's place.
+#[derive(Default)]
+pub(super) struct Caught {
+    command: Option<usize>,
+    patterns: SmallVec<[(PatternId, usize, Truth); 4]>,
+}
+
+/// One action with all that it matches.
+pub(super) struct Matched<'a> {
+    pub action: &'a Action,
+    pub hits: Hits,
+    /// Whether its target could be anything.
+    pub any_target: bool,
+    /// Whether its command could be.
+    pub any_command: bool,
+    /// Whether its path is one that a recursive read only passes over.
+    pub in_passing: bool,
+}
+
+impl Evaluator<'_> {
+    fn hit(&self, pattern: PatternId, tightening: Truth, loosening: Truth, hits: &mut Hits) {
+        let known = &self.policy.patterns[pattern];
+        match hits.iter_mut().find(|hit| hit.pattern == pattern) {
+            _ if tightening.max(loosening) == Truth::No => {}
+            Some(hit) => {
+                (hit.tightening, hit.loosening) =
+                    (hit.tightening.max(tightening), hit.loosening.max(loosening))
+            }
+            None => hits.push(Hit {
+                pattern,
+                list: known.list,
+                is_exception: known.is_exception,
+                tightening,
+                loosening,
+            }),
+        }
+    }
+
+    /// The action with the patterns that match all but its path.
+    pub(super) fn matched<'a>(
+        &self,
+        action: &'a Action,
+        call: &Call,
+        reading: &Reading,
+        caught: &mut Caught,
+    ) -> Matched<'a> {
+        let (policy, mut hits) = (self.policy, Hits::new());
+        let tools = [Some(reading.tool.as_str()), call.client_tool.as_deref()];
+        let name = action.target.name().filter(|_| action.path().is_none());
+        let domains = std::iter::successors(name, |name| {
+            name.split_once(if action.effect == Effect::Mcp { '\0' } else { '.' }).map(|(_, above)| above)
+        });
+        let server = name.and_then(|name| name.split_once('/')).map(|(server, _)| server);
+        policy.index.for_names(tools.into_iter().flatten().chain(domains).chain(server), &mut |id| {
+            let truth = match (&policy.patterns[id].kind, &action.target) {
+                (PatternKind::Tool(pattern), _) => {
+                    tools.into_iter().flatten().any(|tool| wildcard::star(pattern, tool)).into()
+                }
+                (PatternKind::Host(pattern), Target::Host(host)) => pattern.matches(host),
+                (PatternKind::Mcp(pattern), Target::Mcp(tool)) => wildcard::star(pattern, tool).into(),
+                _ => Truth::No,
+            };
+            self.hit(id, truth, truth, &mut hits);
+        });
+        let commands = reading.commands.as_slice();
+        let scene = Scene {
+            commands,
+            place: &self.site.place,
+            trusts_project: self.site.trusts_project,
+            disk: self.disk,
+            catalog: &policy.catalog,
+        };
+        if action.command != caught.command {
+            *caught = self.caught(action.command, scene);
+        }
+        for (id, at, tightening) in &caught.patterns {
+            if let PatternKind::Run(run) = &policy.patterns[*id].kind {
+                self.hit(*id, *tightening, run.covers(*at, action, scene), &mut hits);
+            }
+        }
+        let any_command = action.unparsed || action.command.is_some_and(|at| commands[at].program.is_none());
+        Matched {
+            action,
+            hits,
+            any_target: action.unparsed || action.target == Target::Unknown,
+            any_command,
+            in_passing: false,
+        }
+    }
+
+    fn caught(&self, command: Option<usize>, scene: Scene<'_>) -> Caught {
+        let (policy, mut patterns) = (self.policy, SmallVec::new());
+        for at in command.into_iter().flat_map(|command| Command::chain(scene.commands, command)) {
+            if scene.commands[at].program.as_ref().is_some_and(|program| policy.index.has_program(program)) {
+                scene.commands[at]
+                    .words
+                    .iter()
+                    .filter_map(|word| word.path.as_ref())
+                    .for_each(|path| _ = path.real(scene.place, scene.disk));
+            }
+            let mut found = SmallVec::<[PatternId; 8]>::new();
+            policy.index.for_command(policy, scene.commands, at, &mut |id| found.push(id));
+            found.sort_unstable();
+            found.dedup();
+            for id in found {
+                let PatternKind::Run(run) = &policy.patterns[id].kind else { continue };
+                patterns
+                    .extend(Some((id, at, run.catches(at, scene))).filter(|(.., truth)| *truth != Truth::No));
+            }
+        }
+        Caught { command, patterns }
+    }
+
+    /// Adds the patterns that match a path.
+    pub(super) fn path_hits(&self, effect: Effect, path: &PathTarget, hits: &mut Hits) {
+        if self.policy.index.has_paths_for(effect) {
+            self.hits_at(effect, &path.written, path.real(&self.site.place, self.disk), hits);
+        }
+    }
+
+    pub(super) fn hits_at(&self, effect: Effect, written: &str, real: &str, hits: &mut Hits) {
+        let (policy, place) = (self.policy, &self.site.place);
+        let links = self.site.links(policy, effect, self.disk);
+        let mut consider = |id: PatternId| {
+            let pattern = &policy.patterns[id];
+            let PatternKind::Path(path) = &pattern.kind else { return };
+            if !policy.lists[pattern.list].effects.contains(effect) {
+                return;
+            }
+            let (fold, start) = (self.disk.folds_case(), links.starts.get(&id));
+            let through_link = start.filter(|(start, _)| path.covers_from(start, "", real, fold));
+            let really = path.covers(place, real, fold);
+            let tightens =
+                really || through_link.is_some() || written != real && path.covers(place, written, fold);
+            let loosens =
+                (really || through_link.is_some_and(|(_, loosens)| *loosens)) && self.may_loosen(path);
+            self.hit(id, tightens.into(), loosens.into(), hits);
+        };
+        policy.index.for_path(real, &mut consider);
+        if written != real {
+            policy.index.for_path(written, &mut consider);
+        }
+        links.renamed.iter().copied().for_each(consider);
+    }
+
+    fn may_loosen(&self, pattern: &PathPattern) -> bool {
+        pattern.anchor != Anchor::Project || self.site.trusts_project
+    }
+
+    /// Whether the action is among a subject.
+    pub(super) fn is_among(&self, matched: &Matched<'_>, subject: &Subject, tightens: bool) -> Truth {
+        let (action, effects) = (matched.action, subject.effects);
+        let covers_more = action.effect == Effect::Delete && effects.contains(Effect::Write)
+            || action.moved && effects.contains(Effect::Delete);
+        let has_effect = Truth::from(effects.contains(action.effect) || tightens && covers_more)
+            .max(Truth::maybe_if(action.unparsed));
+        if has_effect == Truth::No || subject.parts.is_empty() {
+            return has_effect;
+        }
+        let matches = |list: ListId, is_exception: bool| {
+            let hits = matched.hits.iter().filter(|hit| hit.list == list && hit.is_exception == is_exception);
+            // An exception pulls the other way.
+            let known = hits
+                .map(|hit| if tightens != is_exception { hit.tightening } else { hit.loosening })
+                .max()
+                .unwrap_or(Truth::No);
+            let list = &self.policy.lists[list];
+            let is_open = match list.sort {
+                Sort::Run => matched.any_command,
+                Sort::Tool => false,
+                Sort::Path | Sort::Host | Sort::Mcp => matched.any_target,
+            };
+            known.max(Truth::maybe_if(
+                is_open && if is_exception { list.has_exceptions } else { list.has_members },
+            ))
+        };
+        let parts = subject.parts.iter().map(|part| match matches(part.list, false) {
+            Truth::No => Truth::No,
+            truth if tightens => truth.min(!Truth::any(part.cut_by.iter().map(|list| matches(*list, true)))),
+            truth => truth.min(!Truth::any(subject.parts.iter().map(|part| matches(part.list, true)))),
+        });
+        has_effect.min(Truth::any(parts))
+    }
+}

@@ -1,0 +1,323 @@
+//! Finds the few patterns and rules that could match an action, however many there are.
+//!
+//! The index only narrows: whatever it finds is then matched in full, so a clash of hashes costs time and nothing else.
+
+use std::hash::Hasher;
+use std::sync::OnceLock;
+
+use rustc_hash::{FxHashMap, FxHasher};
+use smallvec::SmallVec;
+
+use super::pattern::Segment;
+use super::{
+    Condition, Effects, Field, Outcome, PatternId, PatternKind, Policy, RuleId, Scope, Term, Verdict,
+};
+use crate::action::{Command, CommandWord, Effect, path, wildcard};
+use crate::syntax::ast::Operator;
+
+/// The lengths at which the fixed start or end of a glob is indexed.
+const AFFIXES: [usize; 4] = [2, 4, 8, 16];
+
+type Ids = SmallVec<[usize; 2]>;
+
+/// See the module's description.
+#[derive(Debug, Default)]
+pub struct Index {
+    paths: Table,
+    /// Which of [`AFFIXES`] are in use for the starts and the ends of names.
+    affixes: [[bool; 4]; 2],
+    /// Hosts, MCP tools and tools.
+    names: Table,
+    programs: FxHashMap<u64, Program>,
+    any_program: Vec<PatternId>,
+    /// Rules with no pattern, by their scope or by a value that their condition needs.
+    plain: FxHashMap<u64, Vec<RuleId>>,
+    has_needs: bool,
+    /// Rules with a pattern, all of which an unknown target or command might match.
+    patterned: Vec<RuleId>,
+    /// The effects that some path pattern is used with, and those for which one can make a verdict stricter.
+    path_effects: Effects,
+    tightened_effects: Effects,
+}
+
+#[derive(Debug, Default)]
+struct Table {
+    keyed: FxHashMap<u64, Ids>,
+    always: Vec<PatternId>,
+}
+
+/// The `run` patterns of one program. They are read when it is first seen.
+#[derive(Debug, Default)]
+struct Program {
+    patterns: Ids,
+    by_word: OnceLock<Table>,
+}
+
+fn key(kind: u8, text: &[u8]) -> u64 {
+    let mut hasher = FxHasher::default();
+    hasher.write_u8(kind);
+    // Setting this bit folds ASCII letters. Other letters are left out, since a file system may fold those too.
+    for chunk in text.chunks(8) {
+        hasher.write_u64(
+            chunk.iter().fold(0, |word, byte| {
+                word << 8 | u64::from(if byte.is_ascii() { byte | 0x20 } else { 0x80 })
+            }),
+        );
+    }
+    hasher.finish()
+}
+
+fn scope_key(scope: Scope) -> u64 {
+    let (kind, id) = match scope {
+        Scope::Top => (0, 0),
+        Scope::Floor => (1, 0),
+        Scope::Mode(id) => (2, id),
+        Scope::Agent(id) => (3, id),
+        Scope::Project(id) => (4, id),
+    };
+    (id as u64) << 3 | kind
+}
+
+impl Table {
+    /// Files a pattern under whichever of its keys has the fewest others, the first of those.
+    fn add(&mut self, pattern: PatternId, keys: impl Iterator<Item = u64>) {
+        match keys.min_by_key(|key| self.keyed.get(key).map_or(0, Ids::len)) {
+            Some(key) => self.keyed.entry(key).or_default().push(pattern),
+            None => self.always.push(pattern),
+        }
+    }
+
+    fn find(&self, key: u64, found: &mut impl FnMut(PatternId)) {
+        self.keyed.get(&key).into_iter().flatten().copied().for_each(found);
+    }
+}
+
+fn word_key(word: &CommandWord) -> Option<u64> {
+    let text = path::file_name(word.text.as_deref()?);
+    Some(key(0, text.as_bytes()))
+        .filter(|_| !text.contains('*') && !matches!(text, "" | "." | "..") && !text.starts_with('\0'))
+}
+
+impl Index {
+    pub(super) fn new(policy: &mut Policy) -> Self {
+        let mut index = Self::default();
+        for (id, rule) in policy.rules.iter().enumerate() {
+            let mut note = |subject: &super::Subject, tightens: bool| {
+                let effects = subject.effects.widened().within(rule.subject.effects.widened());
+                for part in &subject.parts {
+                    let list = &mut policy.lists[part.list];
+                    list.effects = list.effects.union(effects);
+                    list.can_tighten |= tightens || list.has_exceptions;
+                }
+            };
+            // Whether a grade tightens depends on the action.
+            let (tightens, loosens) = (
+                rule.outcome != Outcome::Verdict(Verdict::Allow),
+                !matches!(rule.outcome, Outcome::Verdict(Verdict::Ask | Verdict::Deny)),
+            );
+            note(&rule.subject, tightens);
+            if let Some(condition) = &rule.condition {
+                condition.each(false, &mut |part, negated| {
+                    if let Condition::Subject(subject) = part {
+                        note(subject, if negated { loosens } else { tightens });
+                    }
+                });
+            }
+            rule.subject.parts.iter().for_each(|part| policy.lists[part.list].rules.push(id));
+            if rule.subject.parts.is_empty() {
+                let need = rule.condition.as_deref().and_then(needed_value);
+                index.has_needs |= need.is_some();
+                index.plain.entry(need.unwrap_or(scope_key(rule.scope))).or_default().push(id);
+            } else {
+                index.patterned.push(id);
+            }
+        }
+        for (id, pattern) in policy.patterns.iter().enumerate() {
+            match &pattern.kind {
+                PatternKind::Path(path) => {
+                    let list = &policy.lists[pattern.list];
+                    index.path_effects = index.path_effects.union(list.effects);
+                    index.tightened_effects = index.tightened_effects.union(if list.can_tighten {
+                        list.effects
+                    } else {
+                        Effects::default()
+                    });
+                    let globs = path.rest.iter().filter_map(|segment| {
+                        if let Segment::Name(glob) = segment { Some(glob.as_str()) } else { None }
+                    });
+                    let plain =
+                        path::names(&path.fixed).chain(globs.clone().filter(|glob| !wildcard::is_glob(glob)));
+                    let affixes: SmallVec<[u64; 2]> = globs
+                        .filter(|glob| wildcard::is_glob(glob))
+                        .filter_map(|glob| index.affix_key(glob))
+                        .collect();
+                    index.paths.add(
+                        id,
+                        plain
+                            .rev()
+                            .filter(|name| name.is_ascii())
+                            .map(|name| key(0, name.as_bytes()))
+                            .chain(affixes),
+                    );
+                }
+                PatternKind::Host(host) => {
+                    let fixed = host
+                        .name
+                        .rfind('*')
+                        .map_or(Some(host.name.as_str()), |star| Some(host.name[star..].split_once('.')?.1));
+                    index.names.add(id, fixed.map(|fixed| key(0, fixed.as_bytes())).into_iter());
+                }
+                PatternKind::Mcp(name) | PatternKind::Tool(name) => {
+                    let names = [Some(name.as_str()), name.split_once('/').map(|(server, _)| server)];
+                    index.names.add(
+                        id,
+                        names
+                            .into_iter()
+                            .flatten()
+                            .filter(|name| !name.contains('*'))
+                            .map(|name| key(0, name.as_bytes())),
+                    );
+                }
+                PatternKind::Run(run) if run.program.contains('*') => index.any_program.push(id),
+                PatternKind::Run(run) => {
+                    index.programs.entry(key(0, run.program.as_bytes())).or_default().patterns.push(id)
+                }
+            }
+        }
+        index
+    }
+
+    fn affix_key(&mut self, glob: &str) -> Option<u64> {
+        let is_plain = |byte: &&u8| byte.is_ascii() && !b"*?[]\\".contains(byte);
+        let (start, end) = (
+            glob.as_bytes().iter().take_while(is_plain).count(),
+            glob.as_bytes().iter().rev().take_while(is_plain).count(),
+        );
+        let size = AFFIXES.iter().rposition(|length| *length <= start.max(end))?;
+        self.affixes[usize::from(end > start)][size] = true;
+        Some(if end > start {
+            key(2, &glob.as_bytes()[glob.len() - AFFIXES[size]..])
+        } else {
+            key(1, &glob.as_bytes()[..AFFIXES[size]])
+        })
+    }
+
+    /// Whether any path pattern is used with this effect, so that the disk is worth asking.
+    pub fn has_paths_for(&self, effect: Effect) -> bool {
+        self.path_effects.contains(effect)
+    }
+
+    /// Whether a path beneath a folder could get a stricter verdict than the folder.
+    pub fn can_tighten(&self, effect: Effect) -> bool {
+        self.tightened_effects.contains(effect)
+    }
+
+    /// The path patterns that could match `path`, some more than once.
+    pub fn for_path(&self, path: &str, found: &mut impl FnMut(PatternId)) {
+        self.paths.always.iter().copied().for_each(&mut *found);
+        for name in path::names(path).map(str::as_bytes) {
+            self.paths.find(key(0, name), found);
+            for (size, length) in
+                AFFIXES.into_iter().enumerate().take_while(|(_, length)| *length <= name.len())
+            {
+                if self.affixes[0][size] {
+                    self.paths.find(key(1, &name[..length]), found);
+                }
+                if self.affixes[1][size] {
+                    self.paths.find(key(2, &name[name.len() - length..]), found);
+                }
+            }
+        }
+    }
+
+    /// The host, MCP and tool patterns that could match one of `names`.
+    pub fn for_names<'n>(&self, names: impl Iterator<Item = &'n str>, found: &mut impl FnMut(PatternId)) {
+        self.names.always.iter().copied().for_each(&mut *found);
+        names.for_each(|name| self.names.find(key(0, name.as_bytes()), found));
+    }
+
+    /// The `run` patterns that could match the command at `at` from its own first word on.
+    pub fn for_command(
+        &self,
+        policy: &Policy,
+        commands: &[Command],
+        at: usize,
+        found: &mut impl FnMut(PatternId),
+    ) {
+        self.any_program.iter().copied().for_each(&mut *found);
+        let command = &commands[at];
+        let Some(program) =
+            command.program.as_ref().and_then(|name| self.programs.get(&key(0, name.as_bytes())))
+        else {
+            return;
+        };
+        let inner = || Command::wrapped_by(commands, at).map(|inner| commands[inner].program.as_deref());
+        if program.patterns.len() <= 2
+            || command.words.iter().any(|word| word.text.is_none())
+            || inner().any(|name| name.is_none())
+        {
+            return program.patterns.iter().copied().for_each(found);
+        }
+        let table = program.by_word.get_or_init(|| {
+            let mut table = Table::default();
+            for id in &program.patterns {
+                let PatternKind::Run(run) = &policy.patterns[*id].kind else { continue };
+                let commands = run.commands(&policy.catalog);
+                let inner = commands
+                    .iter()
+                    .skip(1)
+                    .filter_map(|inner| inner.program.as_deref())
+                    .filter(|name| !name.contains('*'));
+                let words = commands.first().into_iter().flat_map(|first| first.words.iter().rev());
+                // A link can give a path any name, so those are looked up by the real one as well.
+                table.add(*id, inner.map(|name| key(0, name.as_bytes())).chain(words.filter_map(word_key)));
+            }
+            table
+        });
+        table.always.iter().copied().for_each(&mut *found);
+        let paths = command
+            .words
+            .iter()
+            .filter_map(|word| word.path.as_ref())
+            .flat_map(|path| [Some(path.written.as_str()), path.known_real()]);
+        let names =
+            paths.flatten().map(path::file_name).chain(inner().flatten()).map(|name| key(0, name.as_bytes()));
+        command.words.iter().filter_map(word_key).chain(names).for_each(|key| table.find(key, found));
+    }
+
+    /// Whether any `run` pattern starts with this program.
+    pub fn has_program(&self, name: &str) -> bool {
+        self.programs.contains_key(&key(0, name.as_bytes()))
+    }
+
+    /// The rules of a scope that have no pattern, and need no one value.
+    pub fn plain_rules(&self, scope: Scope) -> &[RuleId] {
+        self.plain.get(&scope_key(scope)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The rules with no pattern whose condition needs the tool, the agent or the client to be `name`.
+    pub fn rules_needing(&self, name: &str) -> &[RuleId] {
+        self.has_needs
+            .then(|| self.plain.get(&(key(0, name.as_bytes()) | 7)))
+            .flatten()
+            .map_or(&[], Vec::as_slice)
+    }
+
+    /// Every rule that has a pattern.
+    pub fn patterned_rules(&self) -> &[RuleId] {
+        &self.patterned
+    }
+}
+
+/// The key of the name without which a condition cannot hold. Its low bits keep it apart from those of scopes.
+fn needed_value(condition: &Condition) -> Option<u64> {
+    match condition {
+        Condition::All(parts) => parts.iter().find_map(needed_value),
+        Condition::Compare(
+            Term::Field(Field::Tool | Field::Agent | Field::Client),
+            Operator::Equal,
+            Term::Text(name),
+        ) => Some(key(0, name.as_bytes()) | 7),
+        _ => None,
+    }
+}
