@@ -1,5 +1,5 @@
 //! The integration tests, one module a topic.
-#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::new_without_default)]
 
 mod format;
 pub mod support;

@@ -1,6 +1,7 @@
 //! The command line: one file a command, each with its arguments and a `run`.
 
 pub mod context;
+pub mod deciding;
 pub mod failure;
 pub mod output;
 pub mod render;
@@ -8,6 +9,7 @@ pub mod render;
 mod agent;
 mod init;
 mod permission;
+mod policy;
 
 use std::process::ExitCode;
 
@@ -31,6 +33,8 @@ enum Command {
     Permission(permission::Arguments),
     /// Show or change the project's agents and their autonomy
     Agent(agent::Arguments),
+    /// Check a policy, and see what it makes of a call
+    Policy(policy::Arguments),
     /// Make a folder a project, with a place for agent cards
     Init(init::Arguments),
 }
@@ -40,6 +44,7 @@ pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Permission(arguments) => arguments.run(),
         Command::Agent(arguments) => arguments.run(),
+        Command::Policy(arguments) => arguments.run(),
         Command::Init(arguments) => arguments.run(),
     };
     outcome.unwrap_or_else(Failure::report)

@@ -1,12 +1,17 @@
 //! What this machine has stored: the config, projects, agent cards, grants, the log and approvals.
 
+pub mod audit;
 pub mod card;
 pub mod config;
+pub mod disk;
 pub mod edit;
 pub mod files;
+pub mod gate;
 pub mod grants;
 pub mod home;
 mod json;
 pub mod located;
 pub mod project;
+pub mod rules;
 pub mod scaffold;
+pub mod workplace;

@@ -5,9 +5,8 @@ use std::process::ExitCode;
 
 use serde_json::{Value, json};
 
-use super::names::Modes;
 use super::show::{switch, tool_list};
-use crate::action::Grade;
+use crate::action::{Catalog, Grade};
 use crate::cli::context::Context;
 use crate::cli::failure::{Failure, Outcome};
 use crate::cli::output::{self, Format};
@@ -17,8 +16,10 @@ use crate::machine::config::{Config, Permissions, edit};
 use crate::machine::files::{Reader, real_path};
 use crate::machine::home::Home;
 use crate::machine::project::{Manifest, Project};
+use crate::machine::rules::load_rules;
 use crate::machine::scaffold;
-use crate::text::{is_unprintable, nearest, one_of, printable};
+use crate::machine::workplace::unknown_mode_flag;
+use crate::text::{is_unprintable, nearest, printable};
 
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub struct Scope {
@@ -28,18 +29,18 @@ pub struct Scope {
 }
 
 pub fn mode(word: &str, scope: Scope, format: Format) -> Outcome {
-    let modes = Modes::load();
+    let (policy, faults) = load_rules(&mut Reader::default(), &Home::from_env()?, None);
     let name = Autonomy::named(word).map_or(word, |mode| mode.name());
-    let Some(root) = modes.root_of(name) else {
-        let near =
-            nearest(word, modes.names()).map(|near| format!("did you mean `{near}`? ")).unwrap_or_default();
-        return Err(Failure::new(
-            format!("unknown mode `{word}`"),
-            format!("{near}use {}", one_of(modes.names())),
-        ));
-    };
+    // A built-in mode can be set whatever is wrong with the policy.
+    if Autonomy::named(word).is_none() && !faults.is_empty() {
+        return Err(faults.into());
+    }
+    let root = policy.root_of(policy.mode(name).ok_or_else(|| {
+        let fault = unknown_mode_flag(word, &policy);
+        Failure::new(fault.message, fault.help)
+    })?);
     let target = Target::of(scope)?;
-    target.change(|path| edit::set_mode(path, name, root.name()))?;
+    target.change(|path| edit::set_mode(path, name, root))?;
     target.warn_if_overridden("permission_mode", |own| {
         own.permission_mode.is_some() || own.policy_mode.is_some()
     });
@@ -54,6 +55,11 @@ pub fn tools(words: &[String], allow: bool, scope: Scope, format: Format) -> Out
         let help =
             "give exact names such as `read_file`; for a command or a pattern, write a rule in the policy";
         return Err(Failure::usage(format!("`{name}` is not the name of a tool"), help));
+    }
+    let catalog = Catalog::default();
+    for name in names.iter().filter(|name| allow && !catalog.knows_tool(name)) {
+        let help = nearest(name, catalog.tool_names()).map(|near| format!("did you mean `{near}`?"));
+        output::warning(&format!("unknown tool `{name}`"), &help.unwrap_or_default());
     }
     let target = Target::of(scope)?;
     let global = if scope.project { load(&target.home.config())? } else { Config::default() };

@@ -1,16 +1,15 @@
 //! `apx permission`: the mode, `allowed_tools` and the risk gate.
 
 mod change;
-mod names;
 mod show;
 
 use clap::{Subcommand, ValueEnum};
 
 use self::change::Scope;
+use super::deciding::grade;
 use super::failure::Outcome;
 use super::output::Format;
 use crate::action::Grade;
-use crate::text::one_of;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  apx permission\n  apx permission set permiso --project")]
@@ -82,8 +81,4 @@ impl Arguments {
             }
         }
     }
-}
-
-fn grade(word: &str) -> Result<Grade, String> {
-    Grade::named(word).ok_or_else(|| format!("use {}", one_of(Grade::ALL.map(Grade::name))))
 }

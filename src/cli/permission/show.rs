@@ -4,34 +4,30 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::names::Modes;
-use crate::cli::context::Context;
+use crate::action::Call;
+use crate::cli::deciding::Deciding;
 use crate::cli::failure::Outcome;
 use crate::cli::output::{self, Format};
 use crate::cli::render;
-use crate::machine::card::Autonomy;
-use crate::machine::config::{Configs, Permissions};
-use crate::machine::files::Reader;
+use crate::eval::{Evaluator, ModeOrigin};
+use crate::finding::Finding;
+use crate::machine::config::Permissions;
+use crate::machine::gate::Options;
 use crate::machine::home::Home;
 use crate::machine::located::Located;
+use crate::policy::BUILT_IN_MODES;
 use crate::text::printable;
 
 pub fn run(format: Format) -> Outcome {
-    let Context { home, project } = Context::here()?;
-    let configs = Configs::load(&mut Reader::default(), &home, &project)?;
+    let mut gate = Deciding::default().gate()?;
+    let (name, chosen_at) =
+        gate.with_evaluator(&Call::default(), |evaluator, _| strictest_mode(evaluator))?;
+    let (_, Options { home, .. }, workplace) = gate.workplace(&Call::default());
+    let configs = &workplace.loaded().map_err(<[Finding]>::to_vec)?.configs;
     render::report(&[configs.global.warnings(), configs.project.warnings()].concat());
 
-    let modes = Modes::load();
     let mut here = configs.permissions();
-    let mut mode = modes.chosen(&here)?.cloned();
     if configs.only_tightens {
-        let global = modes.chosen(&configs.global.permissions)?;
-        let strictness = |mode: Option<&Located<String>>| {
-            mode.and_then(|mode| modes.root_of(&mode.value)).unwrap_or_default() as u8
-        };
-        if strictness(global) > strictness(mode.as_ref()) {
-            mode = global.cloned();
-        }
         hold_to(&mut here, &configs.global.permissions);
         output::warning(
             "this project's config can only tighten, since its folder is not listed under `projects`",
@@ -39,10 +35,9 @@ pub fn run(format: Format) -> Outcome {
         );
     }
 
-    let name = mode.as_ref().map_or(Autonomy::default().name(), |mode| &mode.value);
     let tools: Vec<&str> = here.allowed_tools().collect();
     let rows = [
-        ("permission_mode", name.to_owned(), origin(&mode)),
+        ("permission_mode", name.clone(), chosen_at.as_ref().map(|(file, line)| (file.as_str(), *line))),
         ("allowed_tools", tool_list(&tools), origin(&here.allowed_tools)),
         ("risk_gate", switch(here.risk_gate()).to_owned(), origin(&here.risk_gate)),
         ("confirm_at", here.confirm_at().to_string(), origin(&here.confirm_at)),
@@ -64,14 +59,29 @@ pub fn run(format: Format) -> Outcome {
     });
     format.print(&result, || {
         let table =
-            output::table(&rows.map(|(key, value, origin)| [key.to_owned(), value, place(&home, origin)]));
+            output::table(&rows.map(|(key, value, origin)| [key.to_owned(), value, place(home, origin)]));
         format!(
             "permission_mode={}\nallowed_tools={}\n\n{table}",
-            printable(name),
+            printable(&name),
             printable(&tool_list(&tools))
         )
     })?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The baseline, with the file and line that chose it. Where a call is held to several, the one with the strictest root.
+fn strictest_mode(evaluator: &Evaluator<'_>) -> (String, Option<(String, usize)>) {
+    let policy = evaluator.policy;
+    let strictness = |mode| BUILT_IN_MODES.iter().position(|root| *root == policy.root_of(mode));
+    let held = evaluator.standing.modes.iter().rev().max_by_key(|held| strictness(held.mode));
+    let origin = held.and_then(|held| match &held.origin {
+        ModeOrigin::Config(file, line) => Some((file.clone(), *line)),
+        ModeOrigin::ProjectBlock(at) => {
+            Some((policy.source(*at).name.clone(), policy.source(*at).line(at.span.start)))
+        }
+        _ => None,
+    });
+    (held.map(|held| policy.modes[held.mode].name.to_string()).unwrap_or_default(), origin)
 }
 
 /// `allowed_tools` as the Node APX prints it.

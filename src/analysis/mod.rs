@@ -1,0 +1,13 @@
+//! What can be worked out by asking the evaluator: explanations, remedies and lints.
+
+mod explain;
+mod lints;
+mod narrow;
+mod remedy;
+mod trial;
+
+pub use explain::{ExplainedAction, Explanation, HeldMode, NearMiss, QuotedRule, explain};
+pub use lints::{lints, unknown_tool};
+pub use narrow::{Narrow, narrow_subjects, path_pattern};
+pub use remedy::{Remedy, remedy};
+pub use trial::Trial;

@@ -1,0 +1,39 @@
+//! `apx policy`.
+
+mod check;
+mod eval;
+mod explain;
+mod explanation;
+mod show;
+
+use super::failure::Outcome;
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  apx policy explain 'rm -rf build'")]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// Say what happens to a call, why, and which lines would allow it
+    Explain(explain::Arguments),
+    /// Report the errors and warnings in policies, cards, configs and catalog entries
+    Check(check::Arguments),
+    /// Print the rules in force, or a built-in policy
+    Show(show::Arguments),
+    /// Decide calls for a loop in any language: one JSON line in, one out
+    Eval(eval::Arguments),
+}
+
+impl Arguments {
+    pub fn run(self) -> Outcome {
+        match self.command {
+            Command::Explain(arguments) => arguments.run(),
+            Command::Check(arguments) => arguments.run(),
+            Command::Show(arguments) => arguments.run(),
+            Command::Eval(arguments) => arguments.run(),
+        }
+    }
+}
