@@ -22,3 +22,9 @@ pub const EXPANSION: usize = 4096;
 pub const SHELL_STEPS: usize = 200_000;
 /// Folder entries looked at for one call.
 pub const WALK_ENTRIES: usize = 300_000;
+/// Bytes at which the decision log starts a new file.
+pub const LOG_FILE_BYTES: u64 = 16 << 20;
+/// Files of the decision log. All but the newest are full, so 100,000 records of 1 KiB are always kept.
+pub const LOG_FILES: usize = 8;
+/// Paused calls that wait for `apx approve`.
+pub const PENDING_CALLS: usize = 200;

@@ -100,7 +100,8 @@ fn encode_like(old: &[u8], text: &str) -> Vec<u8> {
     }
 }
 
-fn replace(target: &Path, folder: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
+/// Puts `bytes` at `target`, in `folder`, in one step.
+pub(super) fn replace(target: &Path, folder: &Path, bytes: &[u8], access: Access) -> io::Result<()> {
     let old = fs::metadata(target).ok();
     if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
         return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));

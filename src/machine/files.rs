@@ -153,7 +153,7 @@ pub fn too_large(path: &Path, limit: usize) -> Finding {
     about(path, "file-too-large", message, "shorten it")
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> Finding {
+pub(super) fn unreadable(path: &Path, error: &io::Error) -> Finding {
     let message = format!("cannot read `{}`: {}", path.display(), cause(error));
     about(
         path,

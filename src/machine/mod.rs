@@ -1,8 +1,10 @@
 //! What this machine has stored: the config, projects, agent cards, grants, the log and approvals.
 
+pub mod approvals;
 pub mod audit;
 pub mod card;
 pub mod config;
+pub mod digest;
 pub mod disk;
 pub mod edit;
 pub mod files;
@@ -11,6 +13,8 @@ pub mod grants;
 pub mod home;
 mod json;
 pub mod located;
+pub mod log;
+pub mod mask;
 pub mod project;
 pub mod rules;
 pub mod scaffold;
