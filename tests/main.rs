@@ -1,7 +1,17 @@
 //! The integration tests, one module a topic.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::new_without_default)]
 
+mod agent_command;
+mod approvals;
+mod cards;
+mod config;
+mod decision_log;
+mod files;
 mod format;
+mod masking;
+mod permission_command;
+mod project;
 pub mod support;
 mod syntax;
 mod syntax_faults;
+mod terminal;

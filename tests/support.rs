@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -11,6 +12,17 @@ use tempfile::TempDir;
 
 /// The `apx_id` of `~/proj`.
 pub const PROJECT_ID: &str = "0123456789ab";
+
+/// The per-project config of `~/proj`.
+pub const PROJECT_CONFIG: &str = "~/.apx/projects/0123456789ab/config.json";
+
+/// A text as editors and PowerShell save it: plain, with CRLF, with a BOM, and as UTF-16 of each order.
+pub fn as_people_save(text: &str) -> [Vec<u8>; 5] {
+    let windows = text.replace('\n', "\r\n");
+    let marked = format!("\u{feff}{windows}");
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect();
+    [text.into(), windows.into(), marked.clone().into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]
+}
 
 /// A throwaway home folder.
 pub struct Scratch {
@@ -82,6 +94,11 @@ impl Scratch {
     /// The text of a file.
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The permission bits of a file.
+    pub fn permissions(&self, name: &str) -> u32 {
+        fs::metadata(self.path(name)).unwrap().permissions().mode() & 0o777
     }
 
     /// Prepares `apx` with these arguments, in the project.

@@ -89,7 +89,10 @@ impl<'a> Agent<'a> {
         for (key, value) in known.chain(self.other.clone()).chain([("file", file.as_str())]) {
             for (index, line) in value.lines().enumerate() {
                 let key = if index == 0 { key } else { "" };
-                text += &format!("  {DIM}{key:<12}{DIM:#} {}\n", printable(line));
+                if !line.is_empty() {
+                    text += &format!("  {DIM}{key:<12}{DIM:#} {}", printable(line));
+                }
+                text.push('\n');
             }
         }
         text

@@ -145,7 +145,9 @@ impl<'a> Entry<'a> {
             return deeper && (value.is_empty() || is_block_header(value));
         }
         let text = line.piece.trim().text;
-        deeper
+        // `autonomy = permiso` is a key gone wrong, where `tools are listed below` is more of a description.
+        let assigns = text.split_once('=').is_some_and(|(key, _)| !key.trim().contains(' '));
+        (deeper && (!assigns || value.is_empty() || is_block_header(value)))
             || (text.starts_with("- ") && value.is_empty())
             || (text.starts_with(']') && value.starts_with('['))
     }
