@@ -2,6 +2,7 @@
 
 use std::thread;
 
+use apx::action::Call;
 use apx::limits;
 use apx::machine::approvals::{Approvals, ExactCall, VALID_FOR, WAITS_FOR};
 use jiff::{SignedDuration, Timestamp};
@@ -15,13 +16,8 @@ const HASH: &str = "14545baa0f3a1d5841631bd02e08e688ca2736508e3c31edcf8ed97a1511
 const SECOND: SignedDuration = SignedDuration::from_secs(1);
 
 fn call() -> ExactCall {
-    ExactCall {
-        tool: "run_shell".into(),
-        args: [("command".to_owned(), "rm -rf build".into())].into_iter().collect(),
-        agent: Some("builder".into()),
-        cwd: "/srv/shop/api".into(),
-        project: "/srv/shop".into(),
-    }
+    let call = Call { cwd: Some("/srv/shop/api".into()), ..Call::shell("rm -rf build").by("builder") };
+    ExactCall::of(&call, "/srv/shop")
 }
 
 fn approved(scratch: &Scratch, now: Timestamp) -> Approvals {

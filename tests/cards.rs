@@ -99,6 +99,7 @@ fn a_doubt_about_a_limit_stops_the_agent() {
         ("---\ntools: a,\nb\nautonomy permiso\n---\n", "bad-card-line"),
         ("# Title\n---\nautonomy: permiso\n---\n", "missing-front-matter"),
         ("tools: read_file\n---\n", "missing-front-matter"),
+        ("tools:\n- read_file\n---\n", "missing-front-matter"),
     ] {
         assert_eq!(parse(text).err(), Some(code), "{text}");
     }

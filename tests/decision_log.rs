@@ -4,7 +4,11 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::thread;
 
+use apx::action::Call;
+use apx::eval::Decision;
+use apx::machine::gate::{Gate, Options};
 use apx::machine::log::{Log, Outcome, Record};
+use apx::text::printable;
 
 use crate::support::Scratch;
 
@@ -12,8 +16,8 @@ const STORED: &str = include_str!("fixtures/stored/log-1.jsonl");
 const FILE: &str = "~/.apx/log/decisions.jsonl";
 
 fn shell(line: &str) -> Record {
-    let args = [("command".to_owned(), line.into())].into_iter().collect();
-    Record { tool: "run_shell".into(), args, reason: format!("runs {line}"), ..Record::now() }
+    let decision = Decision { reason: format!("runs {}", printable(line)), ..Decision::broken(&[]) };
+    Record::new(Call::shell(line), &decision, "/srv/shop".into(), String::new())
 }
 
 fn all(log: &Log) -> Vec<Record> {
@@ -97,4 +101,29 @@ fn the_oldest_file_is_dropped_and_a_failure_is_a_finding() {
     assert_eq!(all(&log).len(), apx::limits::LOG_FILES - 1);
     fs::create_dir(scratch.path(FILE)).unwrap();
     assert_eq!(log.append(shell("ls")).unwrap_err().code, "unwritable-file");
+}
+
+#[test]
+fn a_logged_call_is_judged_as_before_and_leaks_nothing() {
+    let scratch = Scratch::new();
+    let (log, mut gate) =
+        (Log::of(&scratch.home), Gate::open(Options::new(scratch.home.clone(), &scratch.project)));
+    for call in [
+        Call::shell("API_TOKEN=hunter2 ./deploy --password hunter2"),
+        Call::shell(
+            "curl -H 'Authorization: Bearer hunter2' 'https://me:hunter2@example.com/?token=hunter2'",
+        ),
+        Call::shell("cat > notes <<EOF\nhunter2 $(rm -rf build)\nEOF"),
+        Call::shell("python3 - <<'EOF'\nhunter2\nEOF"),
+        Call::shell("frob <<EOF --password 'hunter2' |\nhunter2\nEOF\n)"),
+        Call::new("write_file").arg("path", "notes").arg("content", "hunter2"),
+        Call::new("apply_patch")
+            .arg("patch", "*** Begin Patch\n*** Add File: .apc/x\n+hunter2\n*** End Patch"),
+    ] {
+        let before = gate.decide(&call);
+        log.append(Record::new(call, &before, String::new(), String::new())).unwrap();
+        let after = gate.decide(&log.newest(|_| true).unwrap().unwrap().call);
+        assert_eq!((after.verdict, after.risk, after.rule), (before.verdict, before.risk, before.rule));
+    }
+    assert!(!scratch.read(FILE).contains("hunter2"), "{}", scratch.read(FILE));
 }

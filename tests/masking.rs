@@ -58,6 +58,7 @@ fn what_a_verdict_hangs_on_stays() {
         "grep \"password=\" config; rm \"x\"",
         "TOKEN=$(cat ~/.token) KEY_PASSWORD=\"$PW\" make",
         "TOKEN= rm -rf build",
+        "alias pwd='rm x'",
         "TOKEN=`rm x` make",
         "git push origin auth:main && npm run token:refresh && cargo test auth::login",
         "git clone ssh://git@example.com/r.git && sort --key 2 --no-password f && cat --token-file f",

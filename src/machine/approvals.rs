@@ -16,6 +16,7 @@ use super::digest;
 use super::edit::{Access, replace, unwritable};
 use super::files::{Reader, about, open};
 use super::home::Home;
+use crate::action::{Call, RISK_ARGUMENT};
 use crate::finding::Finding;
 use crate::limits;
 
@@ -65,6 +66,17 @@ pub struct Approvals {
 }
 
 impl ExactCall {
+    /// A call as made in the project with this root.
+    pub fn of(call: &Call, project: &str) -> Self {
+        Self {
+            tool: call.tool.clone(),
+            args: call.args.clone(),
+            agent: call.agent.clone(),
+            cwd: call.cwd.as_deref().unwrap_or(project).to_owned(),
+            project: project.to_owned(),
+        }
+    }
+
     /// The short id that `apx approve` takes. It is the same each time that the call is made.
     pub fn id(&self) -> String {
         let mut id = self.hash();
@@ -75,7 +87,7 @@ impl ExactCall {
     fn hash(&self) -> String {
         let mut args = self.args.clone();
         // The tool never sees the model's grade, and a model that tries again may give another.
-        args.remove("security_risk");
+        args.remove(RISK_ARGUMENT);
         let mut call = Value::from(vec![
             self.tool.as_str().into(),
             Value::Object(args),

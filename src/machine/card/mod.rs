@@ -134,11 +134,14 @@ fn only<'a, T: PartialEq>(
 
 /// A limit in a card that has no front matter: the opening fence is missing, or something stands above it.
 fn unfenced(source: &Arc<Source>, line: Line<'_>) -> Option<Finding> {
-    let entry = Entry::starting(line)?;
+    let mut entry = Entry::starting(line)?;
+    if entry.value.text.is_empty() {
+        entry.more.extend(front_matter::lines(source.text.get(line.next..)?).next());
+    }
     let is_limit = match entry.name.as_str() {
         "autonomy" => Autonomy::named(entry.word().text).is_some(),
         // Prose such as "Tools: use them with care" is only a prompt.
-        "tools" => entry.names().unwrap_or_default().iter().all(|name| !name.text.contains(' ')),
+        "tools" => entry.names()?.iter().all(|name| !name.text.contains(' ')),
         _ => false,
     };
     let message = format!("`{}` is outside any front matter", entry.name);

@@ -8,7 +8,7 @@ use std::io::{self, ErrorKind, Seek, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
-pub use self::record::{Outcome, Place, Record, VERSION};
+pub use self::record::{Outcome, Record, VERSION};
 use super::edit::{Access, unwritable};
 use super::home::Home;
 use crate::finding::Finding;

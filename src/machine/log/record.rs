@@ -4,10 +4,12 @@ use std::hash::{BuildHasher, RandomState};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use crate::action::Grade;
+use crate::action::{Call, Grade};
+use crate::eval::{Decision, RuleSource, Stage};
 use crate::machine::{digest, mask};
+use crate::policy::Verdict;
 use crate::text::shortened;
 
 /// The format that this apx writes and reads.
@@ -18,7 +20,7 @@ const ARGUMENT_BYTES: usize = 256 << 10;
 const TEXT: usize = 4096;
 
 /// A call, the decision about it, and what came of that.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     /// The format version. It comes first, so that a reader can find where a record starts.
     pub version: u32,
@@ -26,53 +28,29 @@ pub struct Record {
     pub id: String,
     /// When the call was decided.
     pub time: Timestamp,
-    /// The loop that made the call, such as `claude-code`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub client: Option<String>,
     /// The project's root.
     pub project: String,
-    /// The folder that the call's relative paths start from.
-    pub cwd: String,
-    /// The calling agent.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub agent: Option<String>,
-    /// The mode that applied.
-    pub mode: String,
-    /// The tool.
-    pub tool: String,
-    /// The client's own name for the tool.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub client_tool: Option<String>,
-    /// Its arguments. Give them as they were: they are masked when the record is appended.
-    pub args: Map<String, Value>,
+    /// The call. It is masked when the record is appended.
+    pub call: Call,
     /// The arguments were too long to keep whole, so the call cannot be judged again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cut: bool,
-    /// Whether the model was asked for a `security_risk`.
-    pub graded: bool,
-    /// `allow`, `ask` or `deny`.
-    pub verdict: String,
-    /// `mode`, `risk` or `error`.
-    pub gate: String,
+    /// The mode that it was judged under; none on a fault.
+    pub mode: Option<String>,
+    /// Whether it ran, paused or was refused.
+    pub verdict: Verdict,
+    /// What decided.
+    pub gate: Stage,
     /// The call's grade.
-    pub risk: Option<Grade>,
+    pub risk: Grade,
     /// Why.
     pub reason: String,
-    /// The rule that decided.
-    pub rule: Option<Place>,
+    /// The rule that decided, or the place of the fault.
+    pub rule: Option<RuleSource>,
     /// Tells apart the policies and settings that decisions were made under: see [`digest::short`].
     pub fingerprint: String,
     /// What came of it; none for a denial, and where the client does the asking.
     pub outcome: Option<Outcome>,
-}
-
-/// Where a rule is written.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Place {
-    /// Its file.
-    pub file: String,
-    /// Its line, from 1.
-    pub line: usize,
 }
 
 /// What became of a call.
@@ -90,23 +68,40 @@ pub enum Outcome {
 }
 
 impl Record {
-    /// A record with the version, a new id and the time, to fill in: `Record { tool, ..Record::now() }`.
-    pub fn now() -> Self {
+    /// The record of a decision just made, with a new id and no outcome yet. The call should name its agent
+    /// and its folder, since a replay has nothing else to go by.
+    pub fn new(call: Call, decision: &Decision, project: String, fingerprint: String) -> Self {
         let time = Timestamp::now();
         // The hasher's keys are random in each process and differ at each call.
         let random = RandomState::new().hash_one(time);
         let id = format!("{:01$x}", random >> (64 - 4 * digest::SHORT), digest::SHORT);
-        Self { version: VERSION, id, time, ..Self::default() }
+        Self {
+            version: VERSION,
+            id,
+            time,
+            project,
+            call,
+            cut: false,
+            mode: decision.mode.clone(),
+            verdict: decision.verdict,
+            gate: decision.gate,
+            risk: decision.risk,
+            reason: decision.reason.clone(),
+            rule: decision.rule.clone(),
+            fingerprint,
+            outcome: None,
+        }
     }
 
     /// The record as one line that is safe to keep.
     pub(super) fn into_line(mut self) -> serde_json::Result<Vec<u8>> {
-        self.args = mask::arguments(&self.args);
-        self.reason = mask::command(&self.reason);
-        let optional = [&mut self.client, &mut self.agent, &mut self.client_tool].into_iter().flatten();
-        for text in
-            [&mut self.reason, &mut self.tool, &mut self.cwd, &mut self.project].into_iter().chain(optional)
-        {
+        self.call.args = mask::arguments(&self.call.args);
+        // A reason quotes the call on one line, with its line ends spelt out.
+        let lines = self.reason.replace("\\n", "\n");
+        self.reason = mask::command(&lines).replace('\n', "\\n");
+        let Call { tool, agent, cwd, client, client_tool, .. } = &mut self.call;
+        let optional = [agent, cwd, client, client_tool].into_iter().flatten();
+        for text in [&mut self.reason, &mut self.project, tool].into_iter().chain(optional) {
             *text = shortened(text, TEXT).into_owned();
         }
         let mut line = serde_json::to_vec(&self)?;
@@ -117,7 +112,7 @@ impl Record {
                 let value = if text.len() > TEXT { shortened(&text, TEXT).into() } else { value.clone() };
                 (shortened(key, TEXT).into_owned(), value)
             };
-            self.args = self.args.iter().take(ARGUMENT_BYTES / TEXT / 4).map(cut).collect();
+            self.call.args = self.call.args.iter().take(ARGUMENT_BYTES / TEXT / 4).map(cut).collect();
             line = serde_json::to_vec(&self)?;
         }
         line.push(b'\n');

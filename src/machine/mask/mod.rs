@@ -52,7 +52,7 @@ fn object(fields: &Map<String, Value>, depth: usize) -> Map<String, Value> {
     let masked = |key: &str, value: &Value| match value {
         Value::Null | Value::Bool(_) => value.clone(),
         _ if names::is_secret(key) || (names_secret && key == "value") => MASK.into(),
-        Value::String(text) if key == "patch" || contents::is_patch(text) => {
+        Value::String(text) if key == "patch" || (key != "command" && contents::is_patch(text)) => {
             credentials(&contents::patch_outline(text)).into()
         }
         Value::String(text) if names::is_contents(key) => format!("[{} bytes left out]", text.len()).into(),

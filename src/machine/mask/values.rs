@@ -28,7 +28,8 @@ pub fn find(text: &str, found: &mut Vec<Range<usize>>) {
     let mut previous = "";
     for (start, word) in words(text) {
         scan.advance(start + word.len());
-        if start >= scan.done {
+        // What an alias is set to is a command, whatever its name.
+        if start >= scan.done && previous != "alias" {
             scan.after(previous, start, word);
         }
         previous = word;
