@@ -133,8 +133,12 @@ pub fn decode(path: &Path, bytes: &[u8]) -> Result<Arc<Source>, Finding> {
     let fault = if malformed { text.find(char::REPLACEMENT_CHARACTER) } else { text.find('\0') };
     let source = Source::new(path.to_string_lossy(), text);
     let Some(at) = fault else { return Ok(source) };
-    let message = format!("`{}` is not {} text", path.display(), encoding.name());
-    Err(Finding::error("bad-encoding", &source, at..at, message, "save it as UTF-8"))
+    let (what, help) = if malformed {
+        (format!("is not {} text", encoding.name()), "save it as UTF-8")
+    } else {
+        ("holds a NUL character".to_owned(), "remove it; if the file is UTF-16, save it as UTF-8")
+    };
+    Err(Finding::error("bad-encoding", &source, at..at, format!("`{}` {what}", path.display()), help))
 }
 
 /// An error about a file as a whole.

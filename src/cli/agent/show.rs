@@ -114,8 +114,9 @@ pub fn get(context: &Context, slug: &Slug, format: Format) -> Outcome {
     render::report(&warnings(&card));
     let agent = Agent::load(context, slug, &card)?;
     format.print(&agent, || {
-        let lines = agent.prompt.lines().map(|line| format!("\n{}", printable(&line.replace('\t', "    "))));
-        let prompt = lines.collect::<String>() + if agent.prompt.is_empty() { "" } else { "\n" };
+        let prompt = agent.prompt.replace("\r\n", "\n").replace('\r', "\n").replace('\t', "    ");
+        let lines: String = prompt.lines().map(|line| format!("\n{}", printable(line))).collect();
+        let prompt = lines + if prompt.is_empty() { "" } else { "\n" };
         format!("{BOLD}{slug}{BOLD:#}\n{}{prompt}", agent.fields(context))
     })?;
     Ok(ExitCode::SUCCESS)
