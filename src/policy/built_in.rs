@@ -15,4 +15,11 @@ pub const BUILT_INS: [(&str, &str); 4] = [
 ];
 
 /// The files that `use "starter:NAME"` takes in, by name.
-pub const STARTERS: [(&str, &str); 0] = [];
+pub const STARTERS: [(&str, &str); 6] = [
+    ("base", include_str!("../../policies/starters/base.apxp")),
+    ("rust", include_str!("../../policies/starters/rust.apxp")),
+    ("node", include_str!("../../policies/starters/node.apxp")),
+    ("python", include_str!("../../policies/starters/python.apxp")),
+    ("go", include_str!("../../policies/starters/go.apxp")),
+    ("unattended", include_str!("../../policies/starters/unattended.apxp")),
+];
