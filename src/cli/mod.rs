@@ -7,7 +7,9 @@ pub mod output;
 pub mod render;
 
 mod agent;
+mod approve;
 mod init;
+mod log;
 mod permission;
 mod policy;
 
@@ -37,6 +39,10 @@ enum Command {
     Policy(policy::Arguments),
     /// Make a folder a project, with a place for agent cards
     Init(init::Arguments),
+    /// Print the newest decisions of the hooks, the proxy and the loop
+    Log(log::Arguments),
+    /// Let a call that paused with nobody to ask through once
+    Approve(approve::Arguments),
 }
 
 /// Runs the command that the process was started with.
@@ -46,6 +52,8 @@ pub fn main() -> ExitCode {
         Command::Agent(arguments) => arguments.run(),
         Command::Policy(arguments) => arguments.run(),
         Command::Init(arguments) => arguments.run(),
+        Command::Log(arguments) => arguments.run(),
+        Command::Approve(arguments) => arguments.run(),
     };
     outcome.unwrap_or_else(Failure::report)
 }

@@ -44,7 +44,7 @@ impl Audit {
         // A mode that the config names may be in the part of the policy that could not be read.
         let sound = faults.is_empty().then_some(&policy);
         audit.policy(&policy, faults);
-        audit.files += policy.catalog.file_count();
+        audit.files += policy.catalog.files().len();
         audit.findings.extend(policy.catalog.failed_examples());
         let project = audit.kept(Project::discover(reader, home, folder));
         for path in

@@ -3,6 +3,7 @@
 pub mod approvals;
 pub mod audit;
 pub mod card;
+pub mod checkpoint;
 pub mod config;
 pub mod digest;
 pub mod disk;

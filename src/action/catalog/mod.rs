@@ -25,7 +25,7 @@ pub struct Catalog {
     entries: BTreeMap<String, Entry>,
     aliases: BTreeMap<String, String>,
     examples: Vec<(Arc<Source>, Span, String, String)>,
-    files: usize,
+    files: Vec<Arc<Source>>,
 }
 
 impl Catalog {
@@ -51,15 +51,15 @@ impl Catalog {
                 entries: compiled.entries,
                 aliases: compiled.aliases,
                 examples: examples.collect(),
-                files: files.len(),
+                files: files.to_vec(),
             },
             faults.collect(),
         )
     }
 
-    /// How many files of the user's it has.
-    pub fn file_count(&self) -> usize {
-        self.files
+    /// The user's files that it has.
+    pub fn files(&self) -> &[Arc<Source>] {
+        &self.files
     }
 
     /// The entry for a program, or for a program and its subcommands.

@@ -157,6 +157,7 @@ pub(super) fn has_plain_exec(jobs: &[Job<'_>]) -> bool {
 /// What a guard takes out of a value, and whether it surely matches.
 fn guarded(guard: &str, value: &Value) -> Option<(Value, bool)> {
     match value {
+        Value::Text(_) if guard == "<word>" => None,
         Value::Text(text) => Some((capture(guard, text)?.unwrap_or(text).into(), true)),
         Value::Files(_) => None,
         Value::Unknown(unknown) if guard == "<word>" => unknown.plain.then(|| (value.clone(), true)),

@@ -106,9 +106,7 @@ impl Reader<'_> {
             return;
         }
         let value = match value {
-            Value::Text(text) if act.is(Modifier::Base) => {
-                &path::file_name(text.split(['?', '#']).next().unwrap_or_default()).into()
-            }
+            Value::Text(text) if act.is(Modifier::Base) => &base_name(text),
             _ if act.is(Modifier::Base) => &Value::unknown(),
             value => value,
         };
@@ -152,7 +150,9 @@ impl Reader<'_> {
             } else {
                 action.grade
             };
-            self.push(Action { grade: act.grade.unwrap_or(usual), ..action });
+            // Whatever a search hands over is deleted unseen.
+            let is_by_search = act.effect == Effect::Delete && matches!(value, Value::Files(_));
+            self.push(Action { grade: act.grade.filter(|_| !is_by_search).unwrap_or(usual), ..action });
         }
     }
 
@@ -244,6 +244,18 @@ impl Reader<'_> {
             }
         }
         if targets.is_empty() { [target].into() } else { targets }
+    }
+}
+
+/// The name under which a URL is saved. One with no name of its own gets what the program chooses.
+fn base_name(url: &str) -> Value {
+    let url = url.split(['?', '#']).next().unwrap_or_default();
+    let path =
+        url.split_once("://").map_or(url, |(_, rest)| rest.find('/').map_or("/", |slash| &rest[slash..]));
+    if path.ends_with('/') && url.contains("://") || path.contains(['{', '[']) {
+        Value::unknown()
+    } else {
+        path::file_name(path).into()
     }
 }
 

@@ -10,6 +10,7 @@ use crate::action::Call;
 use crate::cli::deciding::Deciding;
 use crate::cli::failure::Outcome;
 use crate::cli::output::{self, Format};
+use crate::cli::render;
 use crate::eval::{Decision, Stage};
 use crate::limits;
 use crate::machine::gate::Gate;
@@ -18,6 +19,9 @@ use crate::machine::gate::Gate;
 #[command(after_help = "Edits to the policy, the config and the cards are seen on the next call.\n\n\
     Example:\n  echo '{\"id\": 1, \"tool\": \"run_shell\", \"args\": {\"command\": \"ls\"}}' | apx policy eval")]
 pub struct Arguments {
+    /// Write each decision to the log
+    #[arg(long)]
+    log: bool,
     #[command(flatten)]
     deciding: Deciding,
     #[command(flatten)]
@@ -64,7 +68,7 @@ impl Arguments {
                 let decision = match Call::from_json(text) {
                     Ok(call) => {
                         gate.refresh(&call);
-                        gate.decide(&call)
+                        if self.log { logged(&mut gate, &call) } else { gate.decide(&call) }
                     }
                     Err(why) => Decision::fault(&why),
                 };
@@ -83,4 +87,11 @@ impl Arguments {
         output.flush()?;
         Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
+}
+
+fn logged(gate: &mut Gate, call: &Call) -> Decision {
+    let passage = gate.watch(call);
+    let decision = passage.decision.clone();
+    render::report(passage.record(None).err().as_slice());
+    decision
 }

@@ -19,7 +19,8 @@ const MOST_ACTIONS: usize = 6;
 const LINE: usize = 96;
 const LEAD: usize = 12;
 
-fn style(verdict: Verdict) -> Style {
+/// The colour of a verdict.
+pub fn style(verdict: Verdict) -> Style {
     [GREEN, YELLOW, RED][verdict as usize]
 }
 

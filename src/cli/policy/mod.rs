@@ -3,7 +3,7 @@
 mod check;
 mod eval;
 mod explain;
-mod explanation;
+pub mod explanation;
 mod show;
 
 use super::failure::Outcome;

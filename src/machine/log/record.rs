@@ -41,6 +41,12 @@ pub struct Record {
     pub verdict: Verdict,
     /// What decided.
     pub gate: Stage,
+    /// The `--mode` that the caller was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pinned_mode: Option<String>,
+    /// The `--policy` that it was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy: Option<String>,
     /// The call's grade.
     pub risk: Grade,
     /// Why.
@@ -85,6 +91,8 @@ impl Record {
             mode: decision.mode.clone(),
             verdict: decision.verdict,
             gate: decision.gate,
+            pinned_mode: None,
+            policy: None,
             risk: decision.risk,
             reason: decision.reason.clone(),
             rule: decision.rule.clone(),
