@@ -26,6 +26,11 @@ pub fn one_of<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     }
 }
 
+/// A number with its noun: `1 file`, `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Whether a terminal or an editor would obey this character, or hide it, rather than show it.
 pub fn is_unprintable(c: char) -> bool {
     c.is_control()

@@ -4,12 +4,15 @@
 mod agent_command;
 mod approvals;
 mod cards;
+mod completions;
 mod config;
 mod decision_log;
 mod files;
 mod format;
 mod masking;
 mod permission_command;
+mod policy_fmt;
+mod policy_test;
 mod project;
 pub mod support;
 mod syntax;

@@ -46,3 +46,23 @@ pub fn working_folder() -> Result<PathBuf, Failure> {
         )
     })
 }
+
+/// The machine's settings, for a command that was given its files. In CI there may be no home at all.
+pub fn home_if_any() -> Home {
+    Home::from_env().unwrap_or_else(|_| Home::of_user("/nonexistent"))
+}
+
+/// The paths that were given, or else that of the machine's policy, which must then be there.
+pub fn policies_or_machines(paths: Vec<PathBuf>) -> Result<Vec<PathBuf>, Failure> {
+    if !paths.is_empty() {
+        return Ok(paths);
+    }
+    let home = Home::from_env()?;
+    match home.policy().symlink_metadata() {
+        Ok(_) => Ok(vec![home.policy()]),
+        Err(_) => Err(Failure::new(
+            format!("there is no policy at `{}`", home.abbreviate(home.policy())),
+            "name a file, or write a first policy with `apx policy init`",
+        )),
+    }
+}

@@ -8,6 +8,7 @@ pub mod render;
 
 mod agent;
 mod approve;
+mod completions;
 mod init;
 mod log;
 mod permission;
@@ -43,6 +44,8 @@ enum Command {
     Log(log::Arguments),
     /// Let a call that paused with nobody to ask through once
     Approve(approve::Arguments),
+    /// Print a shell's completion script, or write the man pages
+    Completions(completions::Arguments),
 }
 
 /// Runs the command that the process was started with.
@@ -54,6 +57,7 @@ pub fn main() -> ExitCode {
         Command::Init(arguments) => arguments.run(),
         Command::Log(arguments) => arguments.run(),
         Command::Approve(arguments) => arguments.run(),
+        Command::Completions(arguments) => arguments.run(),
     };
     outcome.unwrap_or_else(Failure::report)
 }

@@ -1,6 +1,5 @@
 //! Finds the files that `apx policy check` looks at, and all that is wrong with them.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,8 +8,9 @@ use super::config::{Config, committed_settings};
 use super::files::{Reader, about, real_path};
 use super::grants::Grants;
 use super::home::Home;
+use super::policy_files::outermost;
 use super::project::{Manifest, Project};
-use super::rules::{load_catalog, load_policy, load_rules, policy_file};
+use super::rules::{load_catalog, load_rules};
 use super::workplace::mode_sources;
 use crate::action::Catalog;
 use crate::analysis::{lints, unknown_tool};
@@ -28,7 +28,7 @@ pub struct Audit {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+pub(super) enum Kind {
     Policy,
     Card,
     Entries,
@@ -106,20 +106,8 @@ impl Audit {
         let entries: Vec<Arc<Source>> = of_kind(Kind::Entries).cloned().collect();
         let catalog =
             Arc::new(if entries.is_empty() { load_catalog(reader, home).0 } else { audit.entries(&entries) });
-        let policies: Vec<_> = of_kind(Kind::Policy)
-            .map(|source| load_policy(reader, home, Some(policy_file(source.clone())), catalog.clone()))
-            .collect();
-        // A file that another uses may lean on that one's names, so it is checked as part of it.
-        let own_files = |policy: &Policy| {
-            policy.files.iter().filter_map(|file| file.real_path.clone()).collect::<BTreeSet<_>>()
-        };
-        let all: Vec<BTreeSet<String>> = policies.iter().map(|(policy, _)| own_files(policy)).collect();
-        for (at, (policy, faults)) in policies.into_iter().enumerate() {
-            if !all.iter().enumerate().any(|(other, files)| {
-                files.is_superset(&all[at]) && (files.len() > all[at].len() || other < at)
-            }) {
-                audit.policy(&policy, faults);
-            }
+        for (policy, faults) in outermost(reader, home, of_kind(Kind::Policy), &catalog) {
+            audit.policy(&policy, faults);
         }
         of_kind(Kind::Card).for_each(|source| audit.card(Card::parse(source), &catalog));
         of_kind(Kind::Manifest).for_each(|source| _ = audit.kept(Manifest::parse(source)));
@@ -190,7 +178,7 @@ impl Audit {
 }
 
 /// The files that a path stands for. One that is named on its own and is of no known kind is taken for a policy.
-fn files_at(path: &Path) -> Vec<(PathBuf, Kind)> {
+pub(super) fn files_at(path: &Path) -> Vec<(PathBuf, Kind)> {
     let extension = |path: &Path| {
         path.extension().map(|extension| extension.to_string_lossy().to_ascii_lowercase()).unwrap_or_default()
     };

@@ -88,7 +88,8 @@ pub fn unwritable(path: &Path, error: &io::Error) -> Finding {
     )
 }
 
-fn encode_like(old: &[u8], text: &str) -> Vec<u8> {
+/// `text` in the encoding of the bytes `old`, with their byte-order mark.
+pub fn encode_like(old: &[u8], text: &str) -> Vec<u8> {
     let Some((encoding, mark)) = Encoding::for_bom(old) else { return text.as_bytes().to_vec() };
     let mark = old.iter().copied().take(mark);
     if encoding == UTF_16LE {

@@ -157,6 +157,11 @@ pub fn too_large(path: &Path, limit: usize) -> Finding {
     about(path, "file-too-large", message, "shorten it")
 }
 
+/// The finding for a file that someone else wrote between our reading it and our writing it.
+pub fn changed_meanwhile(path: &Path, help: &str) -> Finding {
+    about(path, "changed-meanwhile", format!("`{}` was changed meanwhile", path.display()), help)
+}
+
 pub(super) fn unreadable(path: &Path, error: &io::Error) -> Finding {
     let message = format!("cannot read `{}`: {}", path.display(), cause(error));
     about(

@@ -16,6 +16,7 @@ mod json;
 pub mod located;
 pub mod log;
 pub mod mask;
+pub mod policy_files;
 pub mod project;
 pub mod rules;
 pub mod scaffold;

@@ -5,13 +5,14 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use crate::cli::context::working_folder;
+use crate::cli::context::{home_if_any, working_folder};
 use crate::cli::failure::Outcome;
 use crate::cli::output::{self, Format, GREEN};
 use crate::cli::render;
 use crate::finding::Finding;
 use crate::machine::audit::Audit;
 use crate::machine::home::Home;
+use crate::text::counted;
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -47,8 +48,7 @@ impl Arguments {
         let audit = if self.paths.is_empty() {
             Audit::of_machine(&Home::from_env()?, &folder, self.policy.as_deref())
         } else {
-            // In CI there may be no home at all.
-            Audit::of_paths(&Home::from_env().unwrap_or_else(|_| Home::of_user("/nonexistent")), &self.paths)
+            Audit::of_paths(&home_if_any(), &self.paths)
         };
         match if self.format.json { Style::Json } else { self.style } {
             Style::Human => human(&audit)?,
@@ -65,7 +65,6 @@ fn as_json(finding: &Finding) -> serde_json::Value {
 }
 
 fn human(audit: &Audit) -> std::io::Result<()> {
-    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let (errors, files) =
         (audit.findings.iter().filter(|finding| finding.is_error()).count(), counted(audit.files, "file"));
     if !audit.findings.is_empty() {

@@ -4,7 +4,9 @@ mod check;
 mod eval;
 mod explain;
 pub mod explanation;
+mod fmt;
 mod show;
+mod test;
 
 use super::failure::Outcome;
 
@@ -21,6 +23,10 @@ enum Command {
     Explain(explain::Arguments),
     /// Report the errors and warnings in policies, cards, configs and catalog entries
     Check(check::Arguments),
+    /// Run the `test` blocks of policies
+    Test(test::Arguments),
+    /// Lay policies out in the one tidy style
+    Fmt(fmt::Arguments),
     /// Print the rules in force, or a built-in policy
     Show(show::Arguments),
     /// Decide calls for a loop in any language: one JSON line in, one out
@@ -32,6 +38,8 @@ impl Arguments {
         match self.command {
             Command::Explain(arguments) => arguments.run(),
             Command::Check(arguments) => arguments.run(),
+            Command::Test(arguments) => arguments.run(),
+            Command::Fmt(arguments) => arguments.run(),
             Command::Show(arguments) => arguments.run(),
             Command::Eval(arguments) => arguments.run(),
         }
