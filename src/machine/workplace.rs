@@ -208,7 +208,6 @@ pub fn mode_sources(permissions: &Permissions, policy: &Policy) -> Result<ModeSo
             let mut fault = name
                 .error("unknown-mode", format!("unknown mode `{}`", shortened(&name.value, 60)), help)
                 .suggesting(nearest(&name.value, BUILT_IN_MODES));
-            fault.replacement = fault.replacement.map(|near| format!("\"{near}\""));
             Err(fault)
         }
     });

@@ -39,7 +39,7 @@ impl Group {
 
 /// A primary that does something, with its words and the test under which it is reached.
 struct Deed<'w> {
-    primary: &'w Argument,
+    name: String,
     words: &'w [Argument],
     reached: Option<Test>,
 }
@@ -66,7 +66,8 @@ fn expression(mut words: &[Argument]) -> Expression<'_> {
             .map(Test::All)
     };
     while let Some(primary) = words.split_off_first() {
-        let name = primary.text().unwrap_or_default();
+        // A primary pasted from a page may start with a longer dash. find refuses that, but it is judged as it was meant.
+        let name = &primary.text().unwrap_or_default().replacen(['–', '—'], "-", 1)[..];
         let count = match name {
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
                 let ends = |at: usize| {
@@ -135,7 +136,7 @@ fn expression(mut words: &[Argument]) -> Expression<'_> {
             }
             _ if is_deed(name) => {
                 is_depth_first |= name == "-delete";
-                found.deeds.push(Deed { primary, words: own, reached: reached(&groups, is_exact) });
+                found.deeds.push(Deed { name: name.to_owned(), words: own, reached: reached(&groups, is_exact) });
                 None
             }
             _ => {
@@ -188,7 +189,7 @@ impl Reader<'_> {
         }
         while let Some(root) = words
             .first()
-            .filter(|word| !word.value.prefix().starts_with('-') && !matches!(word.text(), Some("(" | "!")))
+            .filter(|word| !word.value.prefix().starts_with(['-', '–', '—']) && !matches!(word.text(), Some("(" | "!")))
         {
             roots.push(root.clone());
             words = &words[1..];
@@ -198,7 +199,7 @@ impl Reader<'_> {
         found.tree.follow |= follow;
         found.tree.prune.take_if(|_| is_depth_first);
         let kind = if roots.is_empty() { WordKind::Implied } else { WordKind::Operand };
-        if found.deeds.iter().any(|deed| deed.primary.text() == Some("-files0-from")) {
+        if found.deeds.iter().any(|deed| deed.name == "-files0-from") {
             roots.push(Argument::new(Value::unknown(), plan.span));
         } else if roots.is_empty() && !self.is_pattern {
             roots.push(Argument::new(".", plan.span));
@@ -242,7 +243,7 @@ impl Reader<'_> {
                 .collect::<Option<_>>()
                 .map_or_else(unknown, |roots| Value::Files(Rc::new(Files { roots, relative_to, many })))
         };
-        let option = |primary: &Argument| OptionName { name: primary.value.prefix().into(), depth: None };
+        let option = |name: &str| OptionName { name: name.into(), depth: None };
         let command = &mut self.reading.commands[index];
         (command.entry, command.open) = (Some(entry.name.as_str().into()), found.open);
         command.words = roots
@@ -257,7 +258,7 @@ impl Reader<'_> {
             .options
             .iter()
             .map(|(primary, value)| CommandOption {
-                name: option(primary),
+                name: option(primary.value.prefix()),
                 written: primary.value.prefix().into(),
                 value: values(*value),
             })
@@ -268,10 +269,9 @@ impl Reader<'_> {
             .for_each(|target| self.push(plan.action(Effect::List, target, None)));
         let mut output =
             if found.deeds.is_empty() { files(&found.whole, plan.folder.clone(), true) } else { "".into() };
-        for Deed { primary, words, reached } in &found.deeds {
-            let added = |action: Action| Action { added: Added::By(vec![option(primary)]), ..action };
-            let name = primary.value.prefix();
-            let printed = match name {
+        for Deed { name, words, reached } in &found.deeds {
+            let added = |action: Action| Action { added: Added::By(vec![option(name)]), ..action };
+            let printed = match name.as_str() {
                 "-print" | "-print0" => files(reached, plan.folder.clone(), true),
                 "-delete" | "-rm" => {
                     targets(reached, false)
