@@ -21,7 +21,7 @@ mod action {
 }
 
 use action::catalog::compile::compile;
-use action::catalog::entry::{Tool, Variables};
+use action::catalog::entry::{ClientTool, Tool, Variables};
 use action::catalog::phrase::Phrase;
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
@@ -60,10 +60,30 @@ fn build() -> Outcome {
         );
     }
     let code = table(out, "PROGRAMS", "Entry", &programs.entries, &programs.aliases)?
-        + &table(out, "TOOLS", "Tool", &tools, &aliases)?;
+        + &table(out, "TOOLS", "Tool", &tools, &aliases)?
+        + &table(out, "CLIENT_TOOLS", "ClientTool", &client_tools(&tools)?, &BTreeMap::new())?;
     fs::write(out.join("catalog.rs"), code)?;
     let variables: Variables = toml::from_str(&fs::read_to_string("policies/variables.toml")?)?;
     Ok(fs::write(out.join("variables.bin"), postcard::to_allocvec(&variables)?)?)
+}
+
+/// The tools in `policies/clients`, each under `client/name`.
+fn client_tools(tools: &BTreeMap<String, Tool>) -> Outcome<BTreeMap<String, ClientTool>> {
+    let mut all = BTreeMap::new();
+    for entry in fs::read_dir("policies/clients")? {
+        let path = entry?.path();
+        let client = path.file_stem().unwrap_or_default().to_string_lossy();
+        for (name, written) in
+            toml::from_str::<BTreeMap<String, WrittenClientTool>>(&fs::read_to_string(&path)?)?
+        {
+            for name in written.aliases.iter().chain([&name]) {
+                let tool = written.clone().compile(name, tools);
+                let tool = tool.map_err(|fault| format!("{}: {name}: {fault}", path.display()))?;
+                all.insert(format!("{client}/{name}"), tool);
+            }
+        }
+    }
+    Ok(all)
 }
 
 /// Writes the values to a file, and gives the code of the `Table` that finds them.
@@ -109,7 +129,7 @@ fn table<T: Serialize>(
 }
 
 /// A table of `policies/tools.toml`, whose first lines describe the keys.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct WrittenTool {
     does: String,
@@ -140,5 +160,36 @@ impl WrittenTool {
             command: self.command,
             mcp: self.mcp,
         })
+    }
+}
+
+/// A table of a file in `policies/clients`.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct WrittenClientTool {
+    tool: Option<String>,
+    pass: BTreeMap<String, String>,
+    drop: Vec<String>,
+    split: Vec<String>,
+    reading: Option<WrittenTool>,
+    confirms: bool,
+    aliases: Vec<String>,
+}
+
+impl WrittenClientTool {
+    fn compile(self, name: &str, tools: &BTreeMap<String, Tool>) -> Result<ClientTool, String> {
+        let Self { tool, pass, mut drop, split, reading, confirms, .. } = self;
+        match (tool.as_ref().map(|tool| tools.get(tool)), &reading) {
+            (Some(None), _) | (None, None) => return Err("it needs a `tool` of policies/tools.toml".into()),
+            (Some(Some(shared)), None) => {
+                let named = shared.args.iter().map(|(argument, ..)| argument);
+                let switch = shared.unless.iter().map(|(argument, ..)| argument);
+                drop.extend(named.chain(switch).chain(shared.mcp.iter().flatten()).cloned());
+            }
+            (_, Some(_)) => {}
+        }
+        drop.extend(pass.values().cloned());
+        let reading = reading.map(|reading| reading.compile(tool.as_deref().unwrap_or(name))).transpose()?;
+        Ok(ClientTool { tool, pass: pass.into_iter().collect(), drop, split, reading, confirms })
     }
 }

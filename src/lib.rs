@@ -37,6 +37,9 @@ pub mod analysis;
 pub mod machine;
 
 #[cfg(feature = "cli")]
+pub mod hook;
+
+#[cfg(feature = "cli")]
 pub mod cli;
 
 pub use action::{Call, Effect, Grade};

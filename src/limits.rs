@@ -28,3 +28,5 @@ pub const LOG_FILE_BYTES: u64 = 16 << 20;
 pub const LOG_FILES: usize = 8;
 /// Paused calls that wait for `apx approve`.
 pub const PENDING_CALLS: usize = 200;
+/// Seconds in which a hook answers, counting its wait for the call.
+pub const HOOK_SECONDS: u64 = 2;

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::catalog::{Phrase, Role, Step, Tool};
+use super::catalog::{ClientTool, Phrase, Role, Step, Tool};
 use super::program::{Launch, Plan};
 use super::reader::Reader;
 use super::value::{Argument, Value};
@@ -12,7 +12,7 @@ use crate::finding::Span;
 /// All that `call` does.
 pub fn read_call<'a>(call: &'a Call, around: Surroundings<'a>) -> Reading {
     let mut reader = Reader::new(around);
-    let tool = around.catalog.tool(&call.tool);
+    let tool = ClientTool::reading_of(call).or_else(|| around.catalog.tool(&call.tool));
     match tool {
         Some(tool) => reader.tool(tool, call),
         None => reader.push(Action {

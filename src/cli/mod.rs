@@ -9,6 +9,7 @@ pub mod render;
 mod agent;
 mod approve;
 mod completions;
+mod hook;
 mod init;
 mod log;
 mod permission;
@@ -38,6 +39,8 @@ enum Command {
     Agent(agent::Arguments),
     /// Check a policy, and see what it makes of a call
     Policy(policy::Arguments),
+    /// Put apx in front of Claude Code, Codex or Gemini CLI
+    Hook(hook::Arguments),
     /// Make a folder a project, with a place for agent cards
     Init(init::Arguments),
     /// Print the newest decisions of the hooks, the proxy and the loop
@@ -50,10 +53,12 @@ enum Command {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
+    hook::answer_if_called_plainly();
     let outcome = match Cli::parse().command {
         Command::Permission(arguments) => arguments.run(),
         Command::Agent(arguments) => arguments.run(),
         Command::Policy(arguments) => arguments.run(),
+        Command::Hook(arguments) => arguments.run(),
         Command::Init(arguments) => arguments.run(),
         Command::Log(arguments) => arguments.run(),
         Command::Approve(arguments) => arguments.run(),

@@ -103,7 +103,7 @@ impl Reader {
 }
 
 /// Opens a file for reading without waiting, should a pipe have taken its place.
-pub(super) fn open(path: &Path) -> io::Result<File> {
+pub(crate) fn open(path: &Path) -> io::Result<File> {
     OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
 }
 

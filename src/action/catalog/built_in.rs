@@ -4,7 +4,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use serde::de::DeserializeOwned;
 
-use super::entry::{Entry, Tool, Variables};
+use super::entry::{ClientTool, Entry, Tool, Variables};
 
 /// Sorted names and encoded values. It holds offsets and no pointers, so loading the program costs nothing for it.
 pub(super) struct Table<T: 'static> {

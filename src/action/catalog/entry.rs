@@ -103,6 +103,19 @@ pub struct Tool {
     pub(crate) mcp: Option<[String; 3]>,
 }
 
+/// How one tool of a client, such as Claude Code, becomes a call. `policies/clients/claude-code.toml` describes each part.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ClientTool {
+    pub(crate) tool: Option<String>,
+    pub(crate) pass: Vec<(String, String)>,
+    /// Also the arguments that `tool` would read and the client would not.
+    pub(crate) drop: Vec<String>,
+    pub(crate) split: Vec<String>,
+    pub(crate) reading: Option<Tool>,
+    /// Whether the client's own question about it is worth asking, even when apx allows it.
+    pub confirms: bool,
+}
+
 /// Which variables change what a program does. Each is a name with `*`, or `NAME=value`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

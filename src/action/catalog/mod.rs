@@ -1,6 +1,7 @@
 //! What programs and tools do, as data: the built-in entries with the user's laid over them.
 
 mod built_in;
+mod client;
 mod compile;
 mod entry;
 mod examples;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 pub(super) use built_in::VARIABLES;
 use built_in::{PROGRAMS, TOOLS};
 pub(super) use entry::{Behaviour, EntryOption, Prints, Style, Takes};
-pub use entry::{Entry, Tool};
+pub use entry::{ClientTool, Entry, Tool};
 pub use examples::summary;
 pub(super) use phrase::{Act, Choice, Condition, Modifier, Phrase, Role, Step};
 
@@ -105,7 +106,7 @@ impl Catalog {
 
     /// Whether a rule that names this tool could ever match.
     pub fn knows_tool(&self, name: &str) -> bool {
-        TOOLS.own_name(name).is_some()
+        TOOLS.own_name(name).is_some() || client::tool_names().any(|known| known == name)
     }
 
     /// The name of the tool that `name` is an alias of, else `name`.
@@ -113,8 +114,8 @@ impl Catalog {
         TOOLS.own_name(name).unwrap_or(name)
     }
 
-    /// Every name that a tool has.
+    /// Every name that a tool has, here or in a client.
     pub fn tool_names(&self) -> impl Iterator<Item = &'static str> {
-        TOOLS.names_from("")
+        TOOLS.names_from("").chain(client::tool_names())
     }
 }

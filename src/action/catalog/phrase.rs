@@ -56,6 +56,7 @@ pub(crate) enum Role {
     Jq,
     Patch,
     Urls,
+    Opaque,
     Include,
     Exclude,
     ExcludeDir,
@@ -173,9 +174,9 @@ impl Step {
     pub fn acting_effect(&self) -> Option<Effect> {
         match self {
             Self::Act(act) => Some(act.effect).filter(|effect| !effect.only_looks()),
-            Self::Role(Role::Command | Role::Shell | Role::ShellInput | Role::Sed | Role::Awk) => {
-                Some(Effect::Exec)
-            }
+            Self::Role(
+                Role::Command | Role::Shell | Role::ShellInput | Role::Sed | Role::Awk | Role::Opaque,
+            ) => Some(Effect::Exec),
             Self::Role(Role::Move | Role::Patch) => Some(Effect::Write),
             Self::Role(Role::Urls) => Some(Effect::Fetch),
             Self::Role(_) | Self::As(_) => None,

@@ -255,6 +255,10 @@ impl Reader<'_> {
                     .for_each(|target| self.push(plan.action(Effect::Fetch, target, Some(job))));
                 return None;
             }
+            Step::Role(Role::Opaque) => {
+                self.unparsed(plan.span, "it is not in a language that apx reads");
+                return None;
+            }
             Step::Role(Role::Env) => vec![Deed::Shows(text.map(str::to_owned))],
             Step::Role(Role::Awk) => {
                 plan.prints_fields = text.is_some_and(awk::only_prints_a_field);
