@@ -86,6 +86,8 @@ pub struct Finding {
     pub help: String,
     /// Text that mends the fault when put in place of the span.
     pub replacement: Option<String>,
+    /// A statement that mends the fault when added after the one that holds the span.
+    pub addition: Option<String>,
     /// The file.
     pub source: Arc<Source>,
     /// The place in it.
@@ -102,7 +104,16 @@ impl Finding {
         help: impl Into<String>,
     ) -> Self {
         let (message, help, source, span) = (message.into(), help.into(), source.clone(), span.into());
-        Self { severity: Severity::Error, code, message, help, replacement: None, source, span }
+        Self {
+            severity: Severity::Error,
+            code,
+            message,
+            help,
+            replacement: None,
+            addition: None,
+            source,
+            span,
+        }
     }
 
     /// A warning at `span`.

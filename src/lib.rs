@@ -40,6 +40,9 @@ pub mod machine;
 pub mod hook;
 
 #[cfg(feature = "cli")]
+pub mod lsp;
+
+#[cfg(feature = "cli")]
 pub mod cli;
 
 pub use action::{Call, Effect, Grade};

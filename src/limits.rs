@@ -14,6 +14,8 @@ pub const NESTING: usize = 32;
 pub const SYNTAX_FAULTS: usize = 10_000;
 /// Syntax faults reported for one line. Showing each takes time in step with the line's length.
 pub const LINE_FAULTS: usize = 16;
+/// Findings that an editor is sent for one file, errors first.
+pub const EDITOR_FINDINGS: usize = 1000;
 /// Policy files that `use` one another in a chain.
 pub const USE_DEPTH: usize = 16;
 /// Words that one word may become through braces or a glob.

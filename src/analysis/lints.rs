@@ -8,7 +8,7 @@ use crate::action::{
 };
 use crate::eval::Evaluator;
 use crate::finding::{Finding, Source, Span};
-use crate::policy::pattern::{Anchor, RunPattern};
+use crate::policy::pattern::Anchor;
 use crate::policy::{
     Condition, Field, Location, Outcome, Pattern, PatternKind, Policy, Rule, RuleId, Term, Verdict,
 };
@@ -300,10 +300,14 @@ impl<'p> Lints<'p> {
             let Some(winner) = ruling.deciding().rule.map(|winner| &policy.rules[winner]) else { continue };
             let (text, source) = (policy.text(pattern.at), policy.source(winner.at));
             let name = text.trim_matches(['"', '\'']);
+            let mut addition = None;
             let (message, help) = match (policy.is_built_in(winner.at), ruling.grade) {
                 (true, Grade::High) if !policy.text(winner.at).contains("controls") => (
                     format!("`{name}` is allowed, but the floor still pauses it: its risk is HIGH"),
-                    format!("if it is safe here, add `grade MEDIUM {kind} {text}`"),
+                    format!(
+                        "if it is safe here, add `{}`",
+                        addition.insert(format!("grade MEDIUM {kind} {text}"))
+                    ),
                 ),
                 (true, _) => (
                     format!("`{name}` is allowed, but the floor still pauses it: it controls what may run"),
@@ -325,7 +329,14 @@ impl<'p> Lints<'p> {
                     (format!("`{name}` is allowed, but `{winner_text}` overrides that"), help)
                 }
             };
-            self.warn("allow-overridden", pattern.at, message, help, None);
+            let finding = Finding::warning(
+                "allow-overridden",
+                policy.source(pattern.at),
+                pattern.at.span,
+                message,
+                help,
+            );
+            self.found.push((pattern.at, Finding { addition, ..finding }));
         }
     }
 }
@@ -339,8 +350,8 @@ fn example(
     let effect = rule.subject.effects.iter().last()?;
     let place = &evaluator.site.place;
     let target = match &pattern.kind {
-        PatternKind::Run(RunPattern { text, .. }) => {
-            let call = Call::shell(text.strip_suffix(" *").unwrap_or(text).replace('*', "x"));
+        PatternKind::Run(run) => {
+            let call = Call::shell(run.example());
             return Some((call.clone(), evaluator.read(&call), "run"));
         }
         PatternKind::Tool(name) => {

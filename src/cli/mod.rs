@@ -12,6 +12,7 @@ mod completions;
 mod hook;
 mod init;
 mod log;
+mod lsp;
 mod permission;
 mod policy;
 
@@ -49,6 +50,8 @@ enum Command {
     Approve(approve::Arguments),
     /// Print a shell's completion script, or write the man pages
     Completions(completions::Arguments),
+    /// Serve an editor: diagnostics, completion, hover and formatting for policies
+    Lsp(lsp::Arguments),
 }
 
 /// Runs the command that the process was started with.
@@ -63,6 +66,7 @@ pub fn main() -> ExitCode {
         Command::Log(arguments) => arguments.run(),
         Command::Approve(arguments) => arguments.run(),
         Command::Completions(arguments) => arguments.run(),
+        Command::Lsp(arguments) => arguments.run(),
     };
     outcome.unwrap_or_else(Failure::report)
 }

@@ -17,14 +17,27 @@ pub struct Reader {
     seen: FxHashMap<PathBuf, Seen>,
     /// Something was so new when read that another edit could leave the same times on it.
     unsettled: bool,
+    /// Unsaved texts by their real paths.
+    drafts: FxHashMap<PathBuf, String>,
 }
 
 impl Reader {
+    /// A reader for which each text stands in for the file at its real path.
+    pub fn with_drafts(drafts: impl IntoIterator<Item = (PathBuf, String)>) -> Self {
+        Self { drafts: drafts.into_iter().collect(), ..Self::default() }
+    }
+
     /// The text of the file at `path`, or `None` if nothing is there. `limit` is in bytes.
     ///
     /// A dangling link on the way, anything but a regular file, and a file that is too large, unreadable or
     /// not text are findings: none of them may pass for a file that says nothing.
     pub fn read(&mut self, path: &Path, limit: usize) -> Result<Option<Arc<Source>>, Finding> {
+        if !self.drafts.is_empty()
+            && let Some(draft) = self.drafts.get(&real_path(path))
+        {
+            let source = (draft.len() <= limit).then(|| Source::new(path.to_string_lossy(), draft));
+            return source.map(Some).ok_or_else(|| too_large(path, limit));
+        }
         self.bytes(path, limit)?.map(|bytes| decode(path, &bytes)).transpose()
     }
 

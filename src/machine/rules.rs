@@ -75,6 +75,15 @@ pub fn load_rules(reader: &mut Reader, home: &Home, path: Option<&Path>) -> (Pol
     (policy, faults)
 }
 
+/// The file that `use` means by `path` in `from`.
+pub fn used_path(home: &Home, path: &str, from: &File) -> Option<PathBuf> {
+    let starts = [("~/", &home.user), ("$HOME/", &home.user), ("$APX_HOME/", &home.apx)];
+    let rooted = starts.into_iter().find_map(|(start, folder)| Some(folder.join(path.strip_prefix(start)?)));
+    let beside =
+        || Some(Path::new(from.real_path.as_ref()?).parent()?.join(path.strip_prefix("./").unwrap_or(path)));
+    rooted.or_else(beside)
+}
+
 struct OnDisk<'a> {
     reader: &'a mut Reader,
     home: &'a Home,
@@ -82,13 +91,7 @@ struct OnDisk<'a> {
 
 impl Files for OnDisk<'_> {
     fn open(&mut self, path: &str, from: &File) -> Result<Option<File>, Finding> {
-        let starts = [("~/", &self.home.user), ("$HOME/", &self.home.user), ("$APX_HOME/", &self.home.apx)];
-        let rooted =
-            starts.into_iter().find_map(|(start, folder)| Some(folder.join(path.strip_prefix(start)?)));
-        let beside = || {
-            Some(Path::new(from.real_path.as_ref()?).parent()?.join(path.strip_prefix("./").unwrap_or(path)))
-        };
-        let Some(path) = rooted.or_else(beside) else { return Ok(None) };
+        let Some(path) = used_path(self.home, path, from) else { return Ok(None) };
         Ok(self.reader.read(&path, limits::FILE_BYTES)?.map(policy_file))
     }
 }

@@ -13,17 +13,17 @@ pub const KEYWORDS: [&str; 32] = [
 /// The first words of statements.
 pub(super) const STARTERS: &[&str] = KEYWORDS.split_at(15).0;
 /// What a rule decides.
-pub(super) const OUTCOMES: [&str; 4] = ["allow", "ask", "deny", "grade"];
+pub const OUTCOMES: [&str; 4] = ["allow", "ask", "deny", "grade"];
 /// The first words of blocks.
 pub(super) const HEADERS: [&str; 6] = ["mode", "strict", "floor", "agent", "project", "test"];
 /// The subjects that need patterns.
-pub(super) const SELECTORS: [&str; 3] = ["run", "tool", "path"];
+pub const SELECTORS: [&str; 3] = ["run", "tool", "path"];
 /// The clauses of a rule, in their order.
-pub(super) const CLAUSES: [&str; 3] = ["when", "unless", "because"];
+pub const CLAUSES: [&str; 3] = ["when", "unless", "because"];
 /// The clauses of an expectation, in their order.
-pub(super) const SETTINGS: [&str; 4] = ["in", "as", "at", "graded"];
+pub const SETTINGS: [&str; 4] = ["in", "as", "at", "graded"];
 /// What joins conditions.
-pub(super) const CONNECTIVES: [&str; 2] = ["and", "or"];
+pub const CONNECTIVES: [&str; 2] = ["and", "or"];
 
 /// What other languages say, and the keyword for it.
 const BORROWED: [(&str, &str); 12] = [

@@ -1,6 +1,7 @@
 //! Policy text into a tree with spans, and back into tidy text. It knows words, never what they mean.
 
 pub mod ast;
+pub mod draft;
 
 mod build;
 mod faults;
@@ -15,5 +16,5 @@ mod token;
 mod tree;
 
 pub use format::format;
-pub use keyword::KEYWORDS;
+pub use keyword::{CLAUSES, CONNECTIVES, KEYWORDS, OUTCOMES, SELECTORS, SETTINGS};
 pub use parse::parse;

@@ -136,7 +136,11 @@ fn expression(mut words: &[Argument]) -> Expression<'_> {
             }
             _ if is_deed(name) => {
                 is_depth_first |= name == "-delete";
-                found.deeds.push(Deed { name: name.to_owned(), words: own, reached: reached(&groups, is_exact) });
+                found.deeds.push(Deed {
+                    name: name.to_owned(),
+                    words: own,
+                    reached: reached(&groups, is_exact),
+                });
                 None
             }
             _ => {
@@ -187,10 +191,9 @@ impl Reader<'_> {
             roots.extend(words.get(1).filter(|_| letters == "f").cloned());
             words = words.get(if matches!(letters, "D" | "f") { 2 } else { 1 }..).unwrap_or_default();
         }
-        while let Some(root) = words
-            .first()
-            .filter(|word| !word.value.prefix().starts_with(['-', '–', '—']) && !matches!(word.text(), Some("(" | "!")))
-        {
+        while let Some(root) = words.first().filter(|word| {
+            !word.value.prefix().starts_with(['-', '–', '—']) && !matches!(word.text(), Some("(" | "!"))
+        }) {
             roots.push(root.clone());
             words = &words[1..];
         }

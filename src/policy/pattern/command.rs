@@ -53,6 +53,11 @@ impl RunPattern {
         self.commands.get_or_init(|| action::read_pattern(&self.text, catalog).into())
     }
 
+    /// The plainest line that it is about.
+    pub fn example(&self) -> String {
+        self.text.strip_suffix(" *").unwrap_or(&self.text).replace('*', "x")
+    }
+
     /// Whether it leaves open what code an interpreter, a shell or a runner is given.
     pub fn is_any_code(&self, catalog: &Catalog) -> bool {
         self.commands(catalog).last().is_some_and(|last| is_any_code(last, catalog))

@@ -1,0 +1,1 @@
+autocmd BufNewFile,BufRead *.apxp set filetype=apxp
