@@ -1,21 +1,31 @@
 //! The integration tests, one module a topic.
-#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::new_without_default)]
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::new_without_default, missing_docs)]
 
 mod agent_command;
 mod approvals;
 mod cards;
+mod catalog;
+mod check;
 mod completions;
 mod config;
 mod decision_log;
+mod docs;
 mod editors;
+mod eval;
+mod explain;
 mod files;
 mod format;
+mod invariants;
+mod judge;
+mod limits;
 mod lsp;
 mod masking;
+mod modes;
 mod permission_command;
 mod policy_fmt;
 mod policy_test;
 mod project;
+mod rules;
 pub mod support;
 mod syntax;
 mod syntax_faults;

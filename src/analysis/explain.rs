@@ -129,7 +129,13 @@ pub fn explain(evaluator: &Evaluator<'_>, call: &Call) -> Explanation {
             .actions
             .iter()
             .zip(&judgement.rulings)
-            .map(|(action, ruling)| explained(evaluator, action, &reading, ruling))
+            .map(|(action, ruling)| {
+                let explained = explained(evaluator, action, &reading, ruling);
+                ExplainedAction {
+                    verdict: if judgement.is_off_card { Verdict::Deny } else { explained.verdict },
+                    ..explained
+                }
+            })
             .collect(),
         deciding: judgement.deciding,
         model_risk: judgement.model_grade,
@@ -191,7 +197,8 @@ fn explained(
         (_, Some(Target::Path(path))) => does += &format!(", reaching {}", place.shorten(&path.written)),
         (_, Some(_)) => does += ", which is too large to look through",
         (Some(path), None)
-            if path.tree.is_some() && evaluator.disk.kind(&path.written) != Some(FileKind::File) =>
+            if path.tree.as_ref().is_some_and(|tree| tree.is_whole())
+                && evaluator.disk.kind(&path.written) != Some(FileKind::File) =>
         {
             does += " recursively"
         }

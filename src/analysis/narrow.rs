@@ -18,7 +18,7 @@ pub struct Narrow {
     pub kind: &'static str,
     /// The pattern, not yet in quotes. Only `none` goes without.
     pub pattern: Option<String>,
-    /// Whether it covers much more than the action, since part of that is unknown.
+    /// Whether it covers much more than the action, since part of that is unknown or is found by a search.
     pub is_wide: bool,
 }
 
@@ -50,7 +50,8 @@ pub fn narrow_subjects(
             .map(|name| name.trim_end_matches('/').to_owned()),
         Target::Absent | Target::Unknown => None,
     };
-    let by_target = by_target.map(|pattern| narrow(action.effect.name(), pattern, false));
+    let is_filtered = action.path().and_then(|path| path.tree.as_ref()).is_some_and(|tree| !tree.is_whole());
+    let by_target = by_target.map(|pattern| narrow(action.effect.name(), pattern, is_filtered));
     let Some(own) = action.command else {
         let by_tool = (reading.line_argument.is_none() && !reading.tool.contains('*'))
             .then(|| narrow("tool", reading.tool.to_string(), action.target == Target::Unknown));
@@ -131,14 +132,12 @@ fn rebuilt(reading: &Reading, at: usize, place: &Place, from_project: bool) -> O
         None => Some(shell_quoted(&option.written)),
         Some(value)
             if !adds(option)
-                && value
-                    .as_ref()
-                    .is_none_or(|value| value.len() > LONGEST_VALUE || value.contains(['*', ' ', '\n'])) =>
+                && value.as_ref().is_none_or(|value| value.len() > LONGEST_VALUE || value.contains('\n')) =>
         {
             None
         }
         Some(value) => {
-            is_wide |= value.as_ref().is_none_or(|value| value.contains('*'));
+            is_wide |= value.as_deref().is_none_or(|value| value == "*");
             let joint = if option.is_variable() {
                 ""
             } else if option.written.starts_with("--") {

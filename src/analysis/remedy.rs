@@ -13,7 +13,7 @@ use crate::text::quoted;
 pub struct Remedy {
     /// Lines to add to the policy. With them the call is allowed; there are none if no added rule could do that.
     pub lines: Vec<String>,
-    /// Whether they allow much more than this call, since part of it is unknown.
+    /// Whether they allow much more than this call.
     pub is_wide: bool,
     /// Why no added rule can allow it, and what else would.
     pub obstacle: Option<String>,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Evaluator, Judgement, ModeOrigin, Ruled, Ruling};
-use crate::action::{Action, Command, Effect, Grade, Place, Reading, Target};
+use crate::action::{Action, Added, Command, Effect, Grade, Place, Reading, Target};
 use crate::finding::Finding;
 use crate::policy::{Outcome, Verdict};
 use crate::text;
@@ -109,7 +109,15 @@ pub fn described(action: &Action, reading: &Reading, place: &Place) -> String {
     match (&action.target, name) {
         _ if action.unparsed => "cannot be read".into(),
         (Target::Path(path), _) => {
-            format!("{} {}", if action.moved { "moves" } else { verb }, place.shorten(&path.written))
+            let within =
+                if path.tree.as_ref().is_some_and(|tree| !tree.is_whole()) { " files in " } else { " " };
+            let name = place.shorten(&path.written);
+            [
+                if action.moved { "moves" } else { verb },
+                within,
+                if name == "." { "the project" } else { &name },
+            ]
+            .concat()
         }
         (Target::Unknown, _) => format!(
             "{verb} an unknown {}",
@@ -119,15 +127,14 @@ pub fn described(action: &Action, reading: &Reading, place: &Place) -> String {
             format!("{verb} {}", action.target.name().unwrap_or_default())
         }
         (Target::Absent, None) => "runs an unknown command".into(),
-        (Target::Absent, Some(name))
-            if matches!(action.effect, Effect::None | Effect::Note | Effect::Exec | Effect::System) =>
-        {
-            format!(
-                "{} {name}",
-                if command.is_some() || reading.line_argument.is_some() { "runs" } else { "calls" }
-            )
+        (Target::Absent, Some(name)) => {
+            let verb = if command.is_some() || reading.line_argument.is_some() { "runs" } else { "calls" };
+            let added = if let Added::By(options) = &action.added { options.first() } else { None };
+            let option = added
+                .map(|option| option.name.as_str())
+                .filter(|name| name.starts_with('-') && action.remark.is_none());
+            [verb, name].into_iter().chain(option).collect::<Vec<_>>().join(" ")
         }
-        (Target::Absent, Some(name)) => format!("{} with {name}", verb.split(' ').next().unwrap_or(verb)),
     }
 }
 
@@ -215,7 +222,7 @@ impl Evaluator<'_> {
         if let Some(grade) =
             judgement.model_grade.filter(|grade| *grade > ruling.grade && ruled.verdict > ruling.mode.verdict)
         {
-            reason.extend([", by the model's own grade of ", grade.name()]);
+            reason.extend([" (the model graded it ", grade.name(), ")"]);
         }
         if self.wants_only_a_grant(judgement) {
             reason.extend([

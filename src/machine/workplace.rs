@@ -205,7 +205,7 @@ pub fn mode_sources(permissions: &Permissions, policy: &Policy) -> Result<ModeSo
         None => {
             let help =
                 format!("use {}; `apx permission set automatico` mends it", one_of(policy.mode_names()));
-            let mut fault = name
+            let fault = name
                 .error("unknown-mode", format!("unknown mode `{}`", shortened(&name.value, 60)), help)
                 .suggesting(nearest(&name.value, BUILT_IN_MODES));
             Err(fault)

@@ -147,6 +147,15 @@ impl<'r, 'a> Shell<'r, 'a> {
         match parsed {
             Ok(statements) => self.deeper(worlds, |shell| shell.list(&statements, worlds)),
             Err(why) => {
+                let depths = source.bytes().scan(0_usize, |depth, byte| {
+                    *depth = (*depth + usize::from(b"({".contains(&byte)))
+                        .saturating_sub(b")}".contains(&byte).into());
+                    Some(*depth)
+                });
+                if depths.max() > Some(limits::NESTING) {
+                    self.reader
+                        .refuse(|| format!("the command is nested more than {} deep", limits::NESTING));
+                }
                 self.reader.unparsed(script.span, why);
                 nothing()
             }

@@ -64,7 +64,7 @@ pub fn text(explained: &Explanation, place: &Place, agent: &str, policy: &str) -
     {
         text += &gates(action, explained.model_risk, place);
     }
-    for miss in &explained.near_misses {
+    for miss in explained.near_misses.iter().filter(|_| decision.verdict == Verdict::Ask) {
         text += &format!("Near miss: {}\n{}", printable(&miss.why), rule(&miss.rule, place));
     }
     let fix = &explained.fix;
@@ -79,8 +79,7 @@ pub fn text(explained: &Explanation, place: &Place, agent: &str, policy: &str) -
     if let Some(obstacle) = &fix.obstacle {
         _ = writeln!(text, "No added rule can allow it: {}.", printable(obstacle));
     } else if !fix.lines.is_empty() {
-        let caution =
-            if fix.is_wide { " (this allows much more, since part of the call is unknown)" } else { "" };
+        let caution = if fix.is_wide { " (mind that this allows much more than this call)" } else { "" };
         _ = writeln!(text, "To allow it, add to {}{caution}:\n", printable(policy));
         fix.lines.iter().for_each(|line| _ = writeln!(text, "  {CYAN}{line}{CYAN:#}"));
     }
@@ -130,23 +129,25 @@ fn gates(action: &ExplainedAction, model_risk: Option<Grade>, place: &Place) -> 
 /// Each action, underlined in the command if there is one.
 fn actions(explained: &Explanation) -> String {
     let mut all: Vec<&ExplainedAction> = explained.trace.iter().collect();
-    all.sort_by_key(|action| (std::cmp::Reverse(action.verdict), action.span, &action.does));
+    all.sort_by_key(|action| (std::cmp::Reverse(action.verdict), action.span, &action.remark, &action.does));
     all.dedup_by(|later, first| {
-        (later.span, &later.does, &later.remark) == (first.span, &first.does, &first.remark)
+        (later.span, &later.remark) == (first.span, &first.remark)
+            && (later.does == first.does && later.effect == first.effect || later.remark.is_some())
     });
     if all.iter().any(|action| action.effect != Effect::None) {
         all.retain(|action| action.effect != Effect::None || action.verdict != Verdict::Allow);
     }
     let hidden = all.split_off(all.len().min(MOST_ACTIONS));
     all.sort_by_key(|action| action.span.map(|span| span.start));
-    let (mut text, mut shown) = (String::new(), None);
+    let (mut text, mut shown, mut marked) = (String::new(), None, None);
     for action in all {
         let remark = action.remark.as_ref().map(|remark| format!(": {remark}")).unwrap_or_default();
         let label = format!(
-            "{0}{1}{0:#} {2} {DIM}({3}){DIM:#}",
+            "{0}{1}{0:#}: {2} {DIM}({3}, {4}){DIM:#}",
             style(action.verdict),
             action.verdict,
             printable(&shortened(&(action.does.clone() + &remark), 2 * LINE)),
+            action.effect,
             action.risk
         );
         let Some((command, span)) = explained.command.as_deref().zip(action.span) else {
@@ -157,18 +158,16 @@ fn actions(explained: &Explanation) -> String {
         if shown.replace(line.clone()).is_none_or(|earlier| earlier != line) {
             _ = writeln!(text, "  {line}");
         }
-        let joint = if indent + width > LINE / 2 {
-            format!("\n  {:1$}", "", indent.min(LINE / 2))
-        } else {
-            " ".into()
+        let (carets, style) = ("^".repeat(width), style(action.verdict));
+        let is_wide = indent + width > LINE / 2;
+        let column = if is_wide { indent.min(LINE / 2) } else { indent + width + 1 };
+        _ = match (marked.replace(span) == Some(span), is_wide) {
+            (true, _) => writeln!(text, "  {:column$}{label}", ""),
+            (false, true) => {
+                writeln!(text, "  {:indent$}{style}{carets}{style:#}\n  {:column$}{label}", "", "")
+            }
+            (false, false) => writeln!(text, "  {:indent$}{style}{carets}{style:#} {label}", ""),
         };
-        _ = writeln!(
-            text,
-            "  {:indent$}{2}{}{2:#}{joint}{label}",
-            "",
-            "^".repeat(width),
-            style(action.verdict)
-        );
     }
     if !hidden.is_empty() {
         let stopped = hidden.iter().filter(|action| action.verdict != Verdict::Allow).count();

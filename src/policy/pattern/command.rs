@@ -42,7 +42,7 @@ impl RunPattern {
                 commands: OnceLock::new(),
             }),
             Err(why) => bad(
-                format!("is not one simple command: {why}"),
+                format!("cannot be a pattern: {why}"),
                 "give each command a string of its own; apx judges every part of a line apart, and `*` stands for what varies",
             ),
         }
