@@ -18,6 +18,8 @@ pub const LINE_FAULTS: usize = 16;
 pub const EDITOR_FINDINGS: usize = 1000;
 /// Policy files that `use` one another in a chain.
 pub const USE_DEPTH: usize = 16;
+/// Rules that one imported file may come to.
+pub const IMPORTED_RULES: usize = 5000;
 /// Words that one word may become through braces or a glob.
 pub const EXPANSION: usize = 4096;
 /// Words and commands read in one shell line, counting each turn of a loop.

@@ -2,6 +2,7 @@
 
 mod explain;
 mod first_policy;
+pub mod import;
 mod lints;
 mod narrow;
 mod remedy;

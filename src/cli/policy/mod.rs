@@ -5,6 +5,7 @@ mod eval;
 mod explain;
 pub mod explanation;
 mod fmt;
+mod import;
 mod show;
 mod test;
 
@@ -29,6 +30,8 @@ enum Command {
     Fmt(fmt::Arguments),
     /// Print the rules in force, or a built-in policy
     Show(show::Arguments),
+    /// Turn the rules of Claude Code, Codex or Gemini CLI into a policy
+    Import(import::Arguments),
     /// Decide calls for a loop in any language: one JSON line in, one out
     Eval(eval::Arguments),
 }
@@ -41,6 +44,7 @@ impl Arguments {
             Command::Test(arguments) => arguments.run(),
             Command::Fmt(arguments) => arguments.run(),
             Command::Show(arguments) => arguments.run(),
+            Command::Import(arguments) => arguments.run(),
             Command::Eval(arguments) => arguments.run(),
         }
     }
