@@ -162,10 +162,10 @@ impl<'a> Reader<'a> {
 
     /// What a path names as seen from `folder`; `None` for `/dev/null` and the standard streams.
     pub fn path_target(&self, effect: Effect, text: &str, folder: Option<&str>) -> Option<Target> {
-        // A name that is not text has lost its bytes on the way here.
+        // A name that is not text has lost its bytes on the way here. In a pattern, a NUL is part of its `~`.
         let base = folder
             .or(text.starts_with('/').then_some("/"))
-            .filter(|_| !text.contains(['\0', char::REPLACEMENT_CHARACTER]));
+            .filter(|_| self.is_pattern || !text.contains(['\0', char::REPLACEMENT_CHARACTER]));
         let Some(base) = base else { return Some(Target::Unknown) };
         let target = PathTarget::new(base, text);
         if !target.written.starts_with("/dev/")
