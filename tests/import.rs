@@ -27,7 +27,10 @@ fn refusal(text: &str, format: Format) -> String {
 
 fn verdict(imported: &Imported, call: &Call) -> Verdict {
     let policy = Policy::from_text("imported", &imported.policy).unwrap();
-    Trial::new(&policy, None, "", None).evaluator().decide(call).verdict
+    Trial::new(&policy, None, call.agent.as_deref().unwrap_or_default(), None)
+        .evaluator()
+        .decide(call)
+        .verdict
 }
 
 #[track_caller]
@@ -140,7 +143,11 @@ network_rule(host = "bad.example", protocol = "https", decision = "deny")
 "#,
     );
     assert_eq!(it.format, Format::Codex);
-    lines(&it, Deny, &["git reset", "git clean -n", "hg reset", "rm -fr $HOME", "curl https://bad.example"]);
+    lines(
+        &it,
+        Deny,
+        &["git reset", "git clean -n", "hg reset", "rm -fr $HOME", "rm -rf ~/", "curl https://bad.example"],
+    );
     lines(&it, Ask, &["helm list", "shipit down", "touch a"]);
     lines(&it, Allow, &["shipit up now", "ls", "pwd"]);
     assert!(it.policy.contains(r#"because "it's \"final\"""#), "{}", it.policy);
