@@ -43,6 +43,12 @@ pub mod hook;
 pub mod lsp;
 
 #[cfg(feature = "cli")]
+pub mod mcp;
+
+#[cfg(feature = "cli")]
+pub mod agent;
+
+#[cfg(feature = "cli")]
 pub mod cli;
 
 pub use action::{Call, Effect, Grade};

@@ -13,6 +13,7 @@ mod docs;
 mod editors;
 mod eval;
 mod explain;
+mod exec;
 mod files;
 mod format;
 mod import;

@@ -32,6 +32,10 @@ pub struct Call {
     /// That client's own name for the tool. `tool "..."` matches it as well.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub client_tool: Option<String>,
+    /// The tool whose call this is a step of, such as a redirect or the start of an MCP server. A card that
+    /// allows that tool allows the step; rules judge the step as itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step_of: Option<String>,
 }
 
 fn null_as_default<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(

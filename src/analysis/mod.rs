@@ -13,6 +13,6 @@ pub use explain::{ExplainedAction, Explanation, HeldMode, NearMiss, QuotedRule, 
 pub use first_policy::starters_for;
 pub use lints::{lints, unknown_tool};
 pub use narrow::{Narrow, narrow_subjects, path_pattern};
-pub use remedy::{Remedy, remedy};
+pub use remedy::{Remedy, remedy, tried};
 pub use testing::{TestRun, Tested, Unmet, run_tests};
 pub use trial::Trial;

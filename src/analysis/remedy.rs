@@ -76,7 +76,7 @@ pub fn remedy(evaluator: &Evaluator<'_>, call: &Call, reading: &Reading, judgeme
 }
 
 /// The judgement of a call once `text` is added to the policy.
-fn tried(evaluator: &Evaluator<'_>, text: &str, call: &Call, reading: &Reading) -> Option<Judgement> {
+pub fn tried(evaluator: &Evaluator<'_>, text: &str, call: &Call, reading: &Reading) -> Option<Judgement> {
     let policy = evaluator.policy.with(text)?;
     let site = evaluator.site.for_policy(&policy, evaluator.disk);
     let standing = Standing { block: policy.agent(&evaluator.standing.agent), ..evaluator.standing.clone() };

@@ -9,6 +9,7 @@ pub mod render;
 mod agent;
 mod approve;
 mod completions;
+mod exec;
 mod hook;
 mod init;
 mod log;
@@ -42,6 +43,8 @@ enum Command {
     Policy(policy::Arguments),
     /// Put apx in front of Claude Code, Codex or Gemini CLI
     Hook(hook::Arguments),
+    /// Let a model work on a prompt, with the gate on every tool call
+    Exec(exec::Arguments),
     /// Make a folder a project, with a place for agent cards
     Init(init::Arguments),
     /// Print the newest decisions of the hooks, the proxy and the loop
@@ -62,6 +65,7 @@ pub fn main() -> ExitCode {
         Command::Agent(arguments) => arguments.run(),
         Command::Policy(arguments) => arguments.run(),
         Command::Hook(arguments) => arguments.run(),
+        Command::Exec(arguments) => arguments.run(),
         Command::Init(arguments) => arguments.run(),
         Command::Log(arguments) => arguments.run(),
         Command::Approve(arguments) => arguments.run(),

@@ -113,9 +113,12 @@ impl Evaluator<'_> {
         let deciding = (0..rulings.len()).max_by_key(rank).unwrap_or_default();
         let is_off_card = reading.gradable
             && self.standing.tools.as_ref().is_some_and(|(tools, _)| {
-                !tools
-                    .iter()
-                    .any(|tool| *tool == reading.tool || Some(tool.as_str()) == call.client_tool.as_deref())
+                !tools.iter().any(|tool| {
+                    *tool == reading.tool
+                        || [&call.client_tool, &call.step_of]
+                            .iter()
+                            .any(|other| other.as_deref() == Some(tool))
+                })
             });
         let verdict = rulings
             .get(deciding)

@@ -102,6 +102,11 @@ impl Passage {
         &self.record.id
     }
 
+    /// The id under which it would wait for `apx approve`.
+    pub fn approval_id(&self) -> String {
+        self.exact_call().id()
+    }
+
     /// What a model is told of a denial.
     pub fn refusal(&self) -> String {
         let reason = &self.decision.reason;

@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
+pub use self::names::is_secret;
 use crate::limits;
 
 /// What stands for a credential. It is a plain word, so that a shell reads the line as before.

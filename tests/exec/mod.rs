@@ -1,0 +1,10 @@
+//! `apx exec`: the real binary, against scripted servers on loopback.
+
+mod asking;
+mod gating;
+mod http;
+mod mcp;
+mod models;
+mod script;
+mod server;
+mod tools;
