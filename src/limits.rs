@@ -18,6 +18,8 @@ pub const LINE_FAULTS: usize = 16;
 pub const EDITOR_FINDINGS: usize = 1000;
 /// Policy files that `use` one another in a chain.
 pub const USE_DEPTH: usize = 16;
+/// Messages in one batch that the MCP proxy relays.
+pub const BATCH_MESSAGES: usize = 1000;
 /// Rules that one imported file may come to.
 pub const IMPORTED_RULES: usize = 5000;
 /// Words that one word may become through braces or a glob.

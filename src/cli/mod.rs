@@ -14,6 +14,7 @@ mod hook;
 mod init;
 mod log;
 mod lsp;
+mod mcp;
 mod permission;
 mod policy;
 
@@ -45,6 +46,8 @@ enum Command {
     Hook(hook::Arguments),
     /// Let a model work on a prompt, with the gate on every tool call
     Exec(exec::Arguments),
+    /// Put apx in front of an MCP server
+    Mcp(mcp::Arguments),
     /// Make a folder a project, with a place for agent cards
     Init(init::Arguments),
     /// Print the newest decisions of the hooks, the proxy and the loop
@@ -66,6 +69,7 @@ pub fn main() -> ExitCode {
         Command::Policy(arguments) => arguments.run(),
         Command::Hook(arguments) => arguments.run(),
         Command::Exec(arguments) => arguments.run(),
+        Command::Mcp(arguments) => arguments.run(),
         Command::Init(arguments) => arguments.run(),
         Command::Log(arguments) => arguments.run(),
         Command::Approve(arguments) => arguments.run(),

@@ -6,14 +6,14 @@ use std::process::Command;
 use std::{env, iter};
 
 use super::Client;
+use crate::machine::home::is_unattended;
 
 /// Shells and wrappers that may stand between a client and its hook.
 const MOST_WRAPPERS: usize = 4;
 
 /// Whether the answer `ask` reaches a person, or else stops the call.
 pub(super) fn can_ask(client: Client) -> bool {
-    let is_unattended = env::var_os("APX_UNATTENDED").is_some_and(|value| !value.is_empty() && value != "0");
-    !is_unattended
+    !is_unattended()
         && match client {
             // With nobody to ask, it refuses the call and tells the model why.
             Client::ClaudeCode => true,

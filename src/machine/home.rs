@@ -63,3 +63,8 @@ impl Home {
         }
     }
 }
+
+/// Whether `$APX_UNATTENDED` says that nobody can be asked.
+pub fn is_unattended() -> bool {
+    env::var_os("APX_UNATTENDED").is_some_and(|value| !value.is_empty() && value != "0")
+}

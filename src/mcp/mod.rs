@@ -1,4 +1,5 @@
 //! The Model Context Protocol.
 
 pub mod client;
+pub mod proxy;
 pub mod servers;

@@ -1,6 +1,5 @@
 //! The person at the terminal, if there is one.
 
-use std::env;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal};
 use std::os::fd::AsFd;
@@ -10,6 +9,7 @@ use rustix::termios::{QueueSelector, tcflush};
 use super::{progress, prompt};
 use crate::agent::{Answer, Console, Event, Pause};
 use crate::cli::output::{self, BOLD};
+use crate::machine::home::is_unattended;
 use crate::text::printable;
 
 /// Shows a run on stderr, and reads answers from the keyboard.
@@ -20,8 +20,7 @@ pub struct Terminal {
 impl Terminal {
     /// Somebody can be asked only if they would see the question. The prompt of the run may have used up stdin.
     pub fn find() -> Self {
-        let is_attended =
-            io::stderr().is_terminal() && env::var_os("APX_UNATTENDED").is_none_or(|it| it != "1");
+        let is_attended = io::stderr().is_terminal() && !is_unattended();
         let open = || match io::stdin() {
             stdin if stdin.is_terminal() => stdin.as_fd().try_clone_to_owned().map(File::from),
             _ => File::open("/dev/tty"),
