@@ -101,6 +101,12 @@ fn a_deny_catches_what_it_did_and_its_other_spellings() {
 }
 
 #[test]
+fn a_wildcard_in_a_denied_path_reaches_outside_the_project() {
+    let it = claude(json!({"deny": ["Bash(rm -rf ~*)", "Bash(dd if=*)", "Bash(cat *.key)", "Bash(mkfs*)"]}));
+    lines(&it, Deny, &["rm -rf ~", "rm -rf ~/notes", "dd if=/dev/zero", "cat /srv/a.key", "mkfs.ext4 disk"]);
+}
+
+#[test]
 fn a_deny_that_stops_less_is_named_on_stderr_and_in_the_policy() {
     let deny =
         ["Bash(curl * | sh)", "Bash(*secret*)", "Bash(run_in_background:true)", "Skill(deploy)", "Bash(rm"];

@@ -89,7 +89,6 @@ impl Prober<'_> {
         is_exact: bool,
         notes: &mut Notes,
     ) -> Result<Vec<String>, String> {
-        self.pattern(glob)?;
         let mut chosen: Vec<RunPattern> = Vec::new();
         let mut missed = None;
         for glob in self.with_options_spelt_out(glob) {
@@ -100,11 +99,16 @@ impl Prober<'_> {
                 .collect();
             lines.sort_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
             lines.dedup();
+            // A wildcard in a program's name was not meant for a folder.
+            let is_by_path = |line: &str| line.split(' ').next().is_some_and(|program| program.contains('/'));
+            lines.retain(|line| is_by_path(line) == is_by_path(&glob));
             lines.retain(|line| !line.trim().is_empty() && !chosen.iter().any(|it| self.catches(it, line)));
             // Without its wildcards a word is known to the catalog, which then catches its other spellings too.
             let words = glob.split(' ').map(|word| if word == "*" { word } else { word.trim_matches('*') });
-            let candidates =
-                [words.collect::<Vec<_>>().join(" "), glob.replace('*', " ").trim().into(), glob];
+            let plain = words.collect::<Vec<_>>().join(" ");
+            let apart = glob.split([' ', '*']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+            // Where the word is a path, a pattern starts in the project unless it has a slash.
+            let candidates = [plain, apart, glob.clone(), glob.replacen('*', "/*", 1)];
             for pattern in candidates.iter().filter_map(|candidate| self.pattern(candidate).ok()) {
                 let before = lines.len();
                 lines.retain(|line| !self.catches(&pattern, line));
@@ -113,7 +117,9 @@ impl Prober<'_> {
             missed = missed.or(lines.into_iter().next());
         }
         match missed {
-            _ if chosen.is_empty() => return Err("no pattern catches the commands that it did".into()),
+            _ if chosen.is_empty() => {
+                return self.pattern(glob).and(Err("no pattern catches the commands that it did".into()));
+            }
             Some(line) => {
                 let message =
                     format!("this {} no longer catches `{}`", rule.verdict, text::shortened(&line, 80));
