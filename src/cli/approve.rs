@@ -68,10 +68,8 @@ impl Arguments {
                 "run `apx approve` in a terminal of your own",
             ));
         }
-        output::diagnostic(&format!("{}Let this exact call through once? [y/N] ", shown(&pending, &home)));
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer)?;
-        let is_approved = ["y", "yes"].contains(&answer.trim().to_lowercase().as_str());
+        let is_approved =
+            output::confirm(&format!("{}Let this exact call through once?", shown(&pending, &home)))?;
         if is_approved {
             approvals.approve(&pending, Timestamp::now())?;
         }

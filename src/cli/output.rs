@@ -61,6 +61,14 @@ pub fn diagnostic(text: &str) {
     styled.write_all(text.as_bytes()).and_then(|()| io::stderr().write_all(&styled.into_inner())).ok();
 }
 
+/// Asks on stderr, and says whether the person answers yes.
+pub fn confirm(question: &str) -> io::Result<bool> {
+    diagnostic(&format!("{question} [y/N] "));
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+}
+
 /// Prints an error, and its help if there is any.
 pub fn error(message: &str, help: &str) {
     diagnostic(&labelled(RED, "error", message, help));

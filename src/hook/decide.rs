@@ -26,7 +26,9 @@ impl Hook {
         let call = strictest_call(&mut gate, request);
         let call = call.as_ref().unwrap_or(&request.call);
         if defer && ruled_by_user(&mut gate, call).is_none() {
-            report(gate.watch(call).record(None).err());
+            if request.event == Event::BeforeTool {
+                report(gate.watch(call).record(None).err());
+            }
             return Ok(Answer::Nothing);
         }
         // An approval is for the call to run, which is settled before the client asks anything itself.

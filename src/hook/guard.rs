@@ -13,7 +13,9 @@ use crate::machine::files::cause;
 use crate::text::{printable, shortened};
 
 /// The exit code with which a hook stops a call.
-const BLOCK: i32 = 2;
+pub(super) const BLOCK: i32 = 2;
+/// What the reason for that starts with.
+pub(super) const BLOCKED: &str = "apx blocked this call: ";
 
 /// From now on a panic, an abort and the deadline all end the process as a block.
 pub(super) fn arm() -> Result<(), String> {
@@ -31,7 +33,7 @@ pub(super) fn arm() -> Result<(), String> {
 
 /// Stops the call, and tells the model why.
 pub(super) fn block(reason: &str) -> ! {
-    report(&format!("apx blocked this call: {reason}"));
+    report(&format!("{BLOCKED}{reason}"));
     process::exit(BLOCK)
 }
 

@@ -1,13 +1,18 @@
 //! The gate as a hook of Claude Code, Codex or Gemini CLI: a process that reads one call and answers it.
 
+pub mod settings;
+pub mod status;
+
 mod answer;
 mod client;
+mod command;
 mod decide;
-mod gemini_paths;
 mod guard;
 mod mcp_name;
-mod project;
+mod mended_paths;
 mod request;
+mod splice;
+mod switches;
 mod terminal;
 
 use std::io::{self, Read};

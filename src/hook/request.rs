@@ -1,11 +1,13 @@
 //! Reads what a client sends its hook.
 
+use std::env;
 use std::path::PathBuf;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
-use super::{Client, Event, gemini_paths, mcp_name, project};
+use super::{Client, Event, mcp_name, mended_paths};
 use crate::action::Call;
 use crate::action::catalog::ClientTool;
 use crate::limits;
@@ -39,7 +41,7 @@ struct Payload {
     agent_type: Option<String>,
     permission_mode: Option<String>,
     transcript_path: Option<PathBuf>,
-    workspace_cwd: Option<PathBuf>,
+    turn_id: Option<IgnoredAny>,
     mcp_server: Option<McpServer>,
     mcp_context: Option<McpContext>,
 }
@@ -59,7 +61,7 @@ impl Request {
     /// The request in `json`, or why there is none.
     pub fn parse(client: Client, json: &[u8]) -> Result<Self, String> {
         let payload = Payload::parse(client, json)?;
-        let event = payload.event(client)?;
+        let (event, project) = (payload.event(client)?, payload.project(client));
         let (name, remotes) = (&payload.tool_name, payload.remotes(client));
         let entry = ClientTool::named(client.name(), name).filter(|_| remotes.is_none());
         let arguments = match payload.tool_input {
@@ -87,15 +89,15 @@ impl Request {
                 (calls.next().unwrap_or_else(|| unnamed.clone()), calls.collect())
             }
         };
-        if client == Client::Gemini && entry.is_some() {
-            gemini_paths::widen(&mut call);
+        if entry.is_some() {
+            mended_paths::widen(client, &mut call);
         }
         Ok(Self {
             client,
             event,
             call,
             doubles,
-            project: project::of(client, payload.transcript_path.as_deref()).or(payload.workspace_cwd),
+            project,
             confirms: entry.is_some_and(|entry| entry.confirms),
             leaves_sandbox,
             is_planning: payload.permission_mode.as_deref() == Some("plan"),
@@ -128,6 +130,22 @@ impl Payload {
             let known = one_of(events.map(|(_, name)| *name));
             format!("`apx hook {}` answers {known}, not `{}`", client.name(), shortened(given, 60))
         })
+    }
+
+    /// The folder that the client was started in. The call's `cwd` will not do, since the model chooses that, and
+    /// another client's variable is left over from whatever started this one.
+    fn project(&self, client: Client) -> Option<PathBuf> {
+        let folder = match client {
+            Client::ClaudeCode => env::var_os("CLAUDE_PROJECT_DIR")?.into(),
+            Client::Gemini => env::var_os("GEMINI_PROJECT_DIR")?.into(),
+            // Codex starts its hooks there. A call that is piped in by hand belongs to no running session.
+            Client::Codex => {
+                let is_live =
+                    self.turn_id.is_some() && self.transcript_path.as_ref().is_none_or(|path| path.exists());
+                env::current_dir().ok().filter(|_| is_live)?
+            }
+        };
+        folder.is_absolute().then_some(folder)
     }
 
     /// For a call of an MCP tool, each server and tool that it could mean, the likeliest first.

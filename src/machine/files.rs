@@ -116,7 +116,7 @@ impl Reader {
 }
 
 /// Opens a file for reading without waiting, should a pipe have taken its place.
-pub(crate) fn open(path: &Path) -> io::Result<File> {
+pub(super) fn open(path: &Path) -> io::Result<File> {
     OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
 }
 

@@ -30,7 +30,16 @@ const STRICT: ParseOptions = ParseOptions {
 
 /// The object that a file holds.
 pub fn parse(source: &Arc<Source>) -> Result<Object<'_>, Finding> {
-    let parsed = jsonc_parser::parse_to_ast(&source.text, &CollectOptions::default(), &STRICT)
+    parse_with(source, &STRICT)
+}
+
+/// The same for a file of another program's, which may hold comments.
+pub fn parse_commented(source: &Arc<Source>) -> Result<Object<'_>, Finding> {
+    parse_with(source, &ParseOptions { allow_comments: true, ..STRICT })
+}
+
+fn parse_with<'a>(source: &'a Arc<Source>, options: &ParseOptions) -> Result<Object<'a>, Finding> {
+    let parsed = jsonc_parser::parse_to_ast(&source.text, &CollectOptions::default(), options)
         .map_err(|error| malformed(source, &error))?;
     match parsed.value {
         Some(Value::Object(object)) => Ok(object),

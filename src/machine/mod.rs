@@ -12,7 +12,7 @@ pub mod files;
 pub mod gate;
 pub mod grants;
 pub mod home;
-mod json;
+pub(crate) mod json;
 pub mod located;
 pub mod log;
 pub mod mask;

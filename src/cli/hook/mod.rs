@@ -1,6 +1,9 @@
 //! `apx hook`: answers a client's calls, and puts itself into the client's settings.
 
+mod first_policy;
+mod install;
 mod plain;
+mod status;
 
 use clap::Subcommand;
 
@@ -18,6 +21,12 @@ pub struct Arguments {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Add the hook to a client's user settings, and offer a first policy
+    Install(install::Install),
+    /// Take the hook out of a client's user settings
+    Uninstall(install::Uninstall),
+    /// Check that a client calls the hook and that it answers
+    Status(status::Arguments),
     /// Answer the call that Claude Code sends on stdin
     #[command(after_help = example(Client::ClaudeCode, "Bash"))]
     ClaudeCode(Flags),
@@ -53,6 +62,9 @@ fn example(client: Client, tool: &str) -> String {
 impl Arguments {
     pub fn run(self) -> Outcome {
         match self.command {
+            Command::Install(arguments) => arguments.run(),
+            Command::Uninstall(arguments) => arguments.run(),
+            Command::Status(arguments) => arguments.run(),
             Command::ClaudeCode(flags) => flags.hook(Client::ClaudeCode).serve(),
             Command::Codex(flags) => flags.hook(Client::Codex).serve(),
             Command::Gemini(flags) => flags.hook(Client::Gemini).serve(),

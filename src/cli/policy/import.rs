@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::analysis::import::{self, NoteKind, Options};
+use crate::analysis::import::{self, Note, NoteKind, Options};
 use crate::cli::failure::{Failure, Outcome};
 use crate::cli::output::{self, CYAN, Format};
 use crate::limits;
@@ -43,14 +43,19 @@ impl Arguments {
             Home::from_env().is_ok_and(|home| file == real_path(&home.user.join(".claude/settings.json")));
         let imported = import::import(&source, Options { format: self.from, is_user_settings })?;
         self.format.print(&imported, || imported.policy.clone())?;
-        for note in &imported.notes {
-            match note.kind {
-                NoteKind::Weakened | NoteKind::LeftOut => output::warning(&note.to_string(), ""),
-                NoteKind::Changed | NoteKind::Needless => {
-                    output::diagnostic(&format!("{CYAN}note{CYAN:#}: {note}\n"))
-                }
+        report_notes(&imported.notes);
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Says on stderr how the imported rules differ from the client's.
+pub fn report_notes(notes: &[Note]) {
+    for note in notes {
+        match note.kind {
+            NoteKind::Weakened | NoteKind::LeftOut => output::warning(&note.to_string(), ""),
+            NoteKind::Changed | NoteKind::Needless => {
+                output::diagnostic(&format!("{CYAN}note{CYAN:#}: {note}\n"))
             }
         }
-        Ok(ExitCode::SUCCESS)
     }
 }

@@ -9,6 +9,7 @@ mod import;
 mod show;
 mod test;
 
+pub use self::import::report_notes;
 use super::failure::Outcome;
 
 #[derive(Debug, clap::Args)]
