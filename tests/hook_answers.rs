@@ -226,6 +226,25 @@ fn a_refusal_that_cannot_be_printed_blocks() {
 }
 
 #[test]
+fn a_stack_that_is_too_small_blocks() {
+    let scratch = Scratch::new();
+    let line = format!("git push {}{}", "$(echo ".repeat(25), ")".repeat(25));
+    scratch.write("call.json", shell(&scratch, "codex", &line).to_string());
+    for kibibytes in ["64", "160"] {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", "ulimit -s $1; exec \"$0\" hook codex", env!("CARGO_BIN_EXE_apx"), kibibytes]);
+        shell
+            .env_clear()
+            .env("HOME", &scratch.home.user)
+            .stdin(File::open(scratch.path("call.json")).unwrap());
+        let output = shell.output().unwrap();
+        let is_blocked = output.status.code() == Some(2) && !output.stderr.is_empty();
+        // An optimised build may have room enough.
+        assert!(is_blocked || String::from_utf8_lossy(&output.stdout).contains(r#""deny""#), "{output:?}");
+    }
+}
+
+#[test]
 fn decisions_are_logged_and_an_unwritable_log_changes_none() {
     let scratch = Scratch::new();
     let call = payload(

@@ -88,6 +88,26 @@ fn later_edits_and_links_outlast_the_hook() {
 }
 
 #[test]
+fn new_flags_leave_the_hook_in_its_place() {
+    let scratch = Scratch::new();
+    let group = |command| json!({"hooks": [{"type": "command", "command": command}]});
+    scratch.write(
+        CLAUDE,
+        format!("{:#}", json!({"hooks": {"PreToolUse": [group("apx hook claude-code"), group("other")]}})),
+    );
+    assert!(
+        scratch
+            .run("hook install claude-code --defer")
+            .ok()
+            .stdout
+            .contains("in place of `apx hook claude-code`")
+    );
+    let groups = settings(&scratch, CLAUDE)["hooks"]["PreToolUse"].clone();
+    assert!(groups[0]["hooks"][0]["command"].as_str().unwrap().contains(" --defer || "));
+    assert_eq!(groups.as_array().unwrap()[1..], [group("other")]);
+}
+
+#[test]
 fn a_fault_leaves_the_settings_alone() {
     let scratch = Scratch::new();
     for (text, fault) in

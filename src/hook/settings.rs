@@ -1,5 +1,6 @@
 //! Puts the hook into a client's user settings, finds it there, and takes it out.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::{env, fs};
@@ -45,6 +46,7 @@ pub struct Entry {
     pub command: String,
     /// All of its keys.
     pub handler: Json,
+    range: Range,
 }
 
 impl Entry {
@@ -104,11 +106,17 @@ impl Settings {
         edit::edit(&self.path, limits::FILE_BYTES, Access::Private, |old| {
             let old = old.filter(|old| !old.text.trim().is_empty());
             let mut source = old.cloned().unwrap_or_else(|| self.source(NEW_FILE));
-            let (entries, events) =
+            let (mut entries, events) =
                 (self.entries_in(&source)?, self.client.events().iter().map(|(_, event)| *event));
-            let is_current = |entry: &Entry| entry.handler == handler && entry.is_for_every_tool();
-            if !(entries.iter().all(is_current) && entries.iter().map(|entry| entry.event).eq(events.clone()))
+            if entries.iter().all(Entry::is_for_every_tool)
+                && entries.iter().map(|entry| entry.event).eq(events.clone())
             {
+                // Each stays in its place, since Codex trusts the other hooks by theirs.
+                entries.sort_by_key(|entry| Reverse(entry.range.start));
+                for entry in entries.iter().filter(|entry| entry.handler != handler) {
+                    source = self.source(splice::replace(&source.text, entry.range, &format!("{handler:#}")));
+                }
+            } else {
                 source = self.without_hook(source)?;
                 for event in events {
                     source = self.with_group(source, event, &handler)?;
@@ -151,8 +159,9 @@ impl Settings {
                     else {
                         continue;
                     };
-                    let (matcher, handler) = (text_at(group, "matcher"), handler.clone().into());
-                    entries.push(Entry { event, place: (group_at, at), matcher, command, handler });
+                    let (matcher, range, handler) =
+                        (text_at(group, "matcher"), handler.range(), handler.clone().into());
+                    entries.push(Entry { event, place: (group_at, at), matcher, command, handler, range });
                 }
             }
         }

@@ -21,12 +21,24 @@ pub(super) fn append(text: &str, container: Range, last: Option<Range>, member: 
                 .map_or_else(|| format!("{outer}  "), str::to_owned);
             member.lines().map(|line| format!("{newline}{indent}{line}")).collect()
         }
-        None => member.lines().map(str::trim).collect::<Vec<_>>().join(" "),
+        None => on_one_line(member),
     };
     match last {
         Some(last) => [&text[..last.end], ",", &text[last.end..end], &member, &text[end..]].concat(),
         None => [&text[..end], &member, &text[end..]].concat(),
     }
+}
+
+/// `text` with `value` in the place of the one at `old`, laid out as that was.
+pub(super) fn replace(text: &str, old: Range, value: &str) -> String {
+    let value = match text[old.start..old.end].rsplit_once('\n') {
+        Some((_, last_line)) => {
+            let indent = &last_line[..last_line.len() - last_line.trim_start().len()];
+            value.replace('\n', &[line_end(text), indent].concat())
+        }
+        None => on_one_line(value),
+    };
+    [&text[..old.start], &value, &text[old.end..]].concat()
 }
 
 /// `text` without the member at `index` of a container's `members`.
@@ -47,6 +59,10 @@ pub(super) fn remove(text: &str, members: &[Range], index: usize) -> String {
 pub(super) fn is_hollow(text: &str, container: Range) -> bool {
     let inside = &text[container.start + 1..container.end - 1];
     !inside.is_empty() && inside.trim().is_empty()
+}
+
+fn on_one_line(json: &str) -> String {
+    json.lines().map(str::trim).collect::<Vec<_>>().join(" ")
 }
 
 fn comma_after(text: &str, from: usize) -> Option<usize> {

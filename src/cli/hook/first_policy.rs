@@ -35,18 +35,18 @@ pub struct Wishes {
 }
 
 impl Wishes {
-    /// Writes the policy that the flags or, failing those, the person asks for. Says whether it did.
-    pub fn grant(
+    /// The text of the policy that the flags or, failing those, the person asks for.
+    pub fn draft(
         self,
         policy: &Path,
         settings: &Settings,
         context: &Context,
         may_offer: bool,
-    ) -> Result<bool, Failure> {
+    ) -> Result<Option<String>, Failure> {
         let is_told = self.import || !self.starter.is_empty() || self.no_policy;
         if policy.exists() {
             self.decline(policy, settings, context)?;
-            return Ok(false);
+            return Ok(None);
         }
         let offers = may_offer && !is_told && io::stdin().is_terminal() && io::stderr().is_terminal();
         let rules = if offers { offer_rules(settings, context)? } else { self.asked_rules(settings)? };
@@ -54,13 +54,8 @@ impl Wishes {
         let uses: String = starters.iter().map(|name| format!("use \"starter:{name}\"\n")).collect();
         let mut parts: Vec<&str> = rules.iter().map(|(_, rules)| rules.policy.as_str()).collect();
         parts.splice(..0, (!uses.is_empty()).then_some(uses.as_str()));
-        if parts.is_empty() {
-            return Ok(false);
-        }
         rules.iter().for_each(|(_, rules)| report_notes(&rules.notes));
-        Ok(edit(policy, limits::FILE_BYTES, Access::Private, |old| {
-            Ok(old.map_or_else(|| parts.join("\n"), |old| old.text.clone()))
-        })?)
+        Ok((!parts.is_empty()).then(|| parts.join("\n")))
     }
 
     fn asked_rules(&self, settings: &Settings) -> Result<Vec<(PathBuf, Imported)>, Finding> {
@@ -90,6 +85,11 @@ impl Wishes {
         }
         Ok(())
     }
+}
+
+/// Writes the policy unless there is one by now, and says whether it did.
+pub fn write(policy: &Path, text: String) -> Result<bool, Finding> {
+    edit(policy, limits::FILE_BYTES, Access::Private, |old| Ok(old.map_or(text, |old| old.text.clone())))
 }
 
 /// Each of the client's files that has any rules.

@@ -51,9 +51,12 @@ impl Install {
         let command = self.flags.hook(client).command(home).map_err(|error| {
             Failure::new(format!("cannot spell the hook's command: {}", cause(&error)), "")
         })?;
-        let replaced = settings.entries()?.into_iter().map(|entry| entry.command).find(|old| *old != command);
-        let wrote_policy = self.first_policy.grant(&policy, &settings, &context, !self.format.json)?;
+        let own = |line: &str| line.split(" || ").next().unwrap_or_default().to_owned();
+        let replaced =
+            settings.entries()?.iter().map(|entry| own(&entry.command)).find(|old| *old != own(&command));
+        let draft = self.first_policy.draft(&policy, &settings, &context, !self.format.json)?;
         let changed = settings.install(&command)?;
+        let wrote_policy = draft.map_or(Ok(false), |text| first_policy::write(&policy, text))?;
 
         let result = json!({
             "client": client.name(), "settings": settings.path.to_string_lossy(), "command": command, "changed": changed,
@@ -61,14 +64,13 @@ impl Install {
         });
         self.format.print(&result, || {
             let (title, file) = (client.title(), home.abbreviate(&settings.path));
-            let own = |line: &str| line.split(" || ").next().unwrap_or_default().to_owned();
             let lines = [
                 wrote_policy.then(|| format!("Wrote {}.", home.abbreviate(&policy))),
                 Some(match changed {
                     true => format!("Installed the hook in {file}. It applies from {title}'s next start."),
                     false => format!("The hook is already in {file}."),
                 }),
-                replaced.map(|old| format!("It runs `{}` in place of `{}`.", own(&command), own(&old))),
+                replaced.map(|old| format!("It runs `{}` in place of `{old}`.", own(&command))),
                 Some(format!("Check it with `apx hook status {}`.", client.name())),
             ];
             lines.iter().flatten().map(|line| format!("{}\n", printable(line))).collect()
