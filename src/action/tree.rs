@@ -92,6 +92,11 @@ impl Tree {
             && self.copied_from.is_none()
     }
 
+    /// The same walk, but passing over what git ignores.
+    pub fn without_ignored(&self) -> Self {
+        Self { skip_ignored: true, force: None, ..self.clone() }
+    }
+
     /// Whether it can leave its root through a link.
     pub fn follows_links(&self) -> bool {
         self.follow

@@ -25,6 +25,8 @@ pub trait Console {
 /// Something that happened.
 #[derive(Debug)]
 pub enum Event<'a> {
+    /// This agent, or the default one, starts to work with this model.
+    Started(Option<&'a str>, &'a str),
     /// The model wrote this beside its calls.
     Said(&'a str),
     /// A call is about to run, or will not.

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ffi::OsStr;
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::process::{self, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -105,7 +105,10 @@ fn end_groups(ids: &[Pid]) {
 /// Makes Ctrl-C and its kin end every group and then this process, with the code that a shell would report.
 pub fn end_on_signals(runtime: &Runtime) -> io::Result<()> {
     let _context = runtime.enter();
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup(), SignalKind::quit()] {
+    // With no terminal there is none to lose, and a handler would undo `nohup`.
+    let has_terminal = io::stdin().is_terminal() || io::stdout().is_terminal() || io::stderr().is_terminal();
+    let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::quit()];
+    for kind in kinds.into_iter().chain(has_terminal.then(SignalKind::hangup)) {
         let mut arrivals = signal(kind)?;
         runtime.spawn(async move {
             arrivals.recv().await;

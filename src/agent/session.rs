@@ -63,6 +63,7 @@ impl<'a> Session<'a> {
         let profile = Profile::load(&mut self.guard.gate, chain, self.guard.console)?;
         let named = self.choices.model.as_deref().or(profile.card.as_ref().and_then(Card::model));
         let model = Model::choose(named, &profile.config)?;
+        self.guard.console.show(Event::Started(profile.name(), &format!("{}:{}", model.engine, model.name)));
         let system = profile.instructions(&self.guard.folder());
         let mut conversation =
             Conversation::new(model, &system, &tools::schemas(&profile), prompt, &self.choices)?;
@@ -80,7 +81,7 @@ impl<'a> Session<'a> {
                         Err("the reply was cut off at the token limit; make smaller calls".into());
                 }
                 let (id, is_last) = (wish.id.clone(), wish.tool == tools::FINISH);
-                let result = self.grant(wish, &profile);
+                let result = self.carry_out(wish, &profile);
                 summary = result.as_ref().ok().filter(|_| is_last).cloned().or(summary);
                 results.push((id, tools::fit_for_model(result, &profile.keys)));
             }
@@ -96,7 +97,7 @@ impl<'a> Session<'a> {
     }
 
     /// Checks a call, puts it through the gate and, if it may, runs it.
-    fn grant(&mut self, wish: Wish, profile: &Profile) -> Result<String, String> {
+    fn carry_out(&mut self, wish: Wish, profile: &Profile) -> Result<String, String> {
         let (args, unreadable) =
             wish.arguments.map_or_else(|why| (Map::new(), Some(why)), |args| (args, None));
         let call = Call {

@@ -5,6 +5,7 @@ mod gating;
 mod http;
 mod mcp;
 mod models;
+mod real_server;
 mod script;
 mod server;
 mod tools;

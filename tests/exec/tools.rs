@@ -66,6 +66,7 @@ fn an_edit_that_is_not_clear_changes_nothing() {
 fn pipes_and_devices_are_refused_at_once() {
     let scratch = unguarded();
     pipe(&scratch);
+    scratch.write(".git/HEAD", "").link(".gitignore", "pipe").link(".ignore", "pipe");
     let read = |path| low("read_file", json!({"path": path}));
     let grep = |path| low("grep", json!({"pattern": "word", "path": path}));
     let write = low("write_file", json!({"path": "pipe", "content": "x"}));

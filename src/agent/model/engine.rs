@@ -15,7 +15,7 @@ use crate::text::{nearest, one_of};
 struct Engine {
     name: &'static str,
     base: &'static str,
-    /// The variables that may hold its key. With none, it needs no key.
+    /// The variables that may hold its key.
     variables: &'static [&'static str],
     /// How the names of its models start, for those that are given without an engine.
     models: &'static [&'static str],
@@ -58,7 +58,7 @@ const ENGINES: [Engine; 7] = [
         variables: &["CEREBRAS_API_KEY"],
         models: &[],
     },
-    Engine { name: "ollama", base: "http://localhost:11434", variables: &[], models: &[] },
+    Engine { name: "ollama", base: "http://localhost:11434", variables: &["OLLAMA_API_KEY"], models: &[] },
 ];
 
 /// Every variable that may hold an engine's key.
@@ -101,7 +101,8 @@ impl Model {
         // An engine of the user's own, at another address, does not get the key of the one that it resembles.
         let inherited = kind.variables.iter().filter(|_| engine == kind.name || base == kind.base);
         let key = own("api_key")?.map(str::to_owned).or_else(|| inherited.copied().find_map(variable));
-        if let Some(variable) = kind.variables.first().filter(|_| key.is_none() && base == kind.base) {
+        let needs_key = base == kind.base && kind.name != "ollama";
+        if let Some(variable) = kind.variables.first().filter(|_| needs_key && key.is_none()) {
             let help = format!("set `{variable}`, or `engines.{engine}.api_key` in `~/.apx/config.json`");
             return Err(Stop::new(format!("`{engine}` needs an API key"), help));
         }

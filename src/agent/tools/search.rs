@@ -1,13 +1,12 @@
 //! `glob` and `grep`.
 
 use std::fmt::Write;
+use std::fs;
 use std::path::Path;
 
 use globset::GlobBuilder;
-use ignore::WalkBuilder;
 use ignore::overrides::OverrideBuilder;
 use regex::RegexBuilder;
-use rustc_hash::FxHashSet;
 
 use super::files::{missing, text_of};
 use super::invocation::Judged;
@@ -58,9 +57,9 @@ pub fn grep(session: &mut Session<'_>, invocation: &Invocation<'_>) -> Output {
         wanted.add(invocation.text("glob")).and_then(|it| it.build()).map_err(|it| it.to_string())?;
     let candidates = if Path::new(&root.real).is_dir() {
         files(root, true, |relative| {
-            let above = path::ancestors(relative).skip(1);
+            let mut above = path::ancestors(relative).skip(1);
             !wanted.matched(relative, false).is_ignore()
-                && !above.into_iter().any(|it| wanted.matched(it, true).is_ignore())
+                && !above.any(|it| wanted.matched(it, true).is_ignore())
         })?
     } else {
         text_of(&root.real)?.ok_or_else(|| missing(&root.real))?;
@@ -113,37 +112,26 @@ fn add_lines(shown: &mut String, name: &str, lines: &[&str], hits: &[usize], con
 
 /// The regular files beneath `root` that are `wanted`, sorted, by their paths from there.
 ///
-/// Only those that the gate's own walk finds are given, however the two kinds of glob may differ.
+/// The walk is the gate's own, only narrower, so it finds nothing that the gate did not look at.
 fn files(root: &Judged, shows_hidden: bool, wanted: impl Fn(&str) -> bool) -> Result<Vec<String>, String> {
     let tree = root.tree.as_ref().filter(|_| Path::new(&root.real).is_dir());
-    let tree = tree.ok_or_else(|| format!("`{}` is not a folder", root.written))?;
-    let too_many =
-        || format!("`{}` holds more than {WALK_ENTRIES} entries; search a smaller folder", root.written);
-    let mut walk = WalkBuilder::new(&root.real);
-    walk.hidden(!shows_hidden).filter_entry(|entry| entry.file_name() != ".git");
-    let mut candidates = FxHashSet::default();
-    for (count, entry) in walk.build().flatten().enumerate() {
-        if count > WALK_ENTRIES {
-            return Err(too_many());
-        }
-        let relative = entry.path().to_str().and_then(|real| path::beneath(real, &root.real));
-        let relative =
-            relative.filter(|it| entry.file_type().is_some_and(|kind| kind.is_file()) && wanted(it));
-        candidates.extend(relative.map(|relative| path::join(&root.written, relative)));
-    }
-    let folders: FxHashSet<&str> = candidates.iter().flat_map(|file| path::ancestors(file).skip(1)).collect();
+    let tree = tree.ok_or_else(|| format!("`{}` is not a folder", root.written))?.without_ignored();
+    let is_shown = |written: &str| {
+        let name = path::file_name(written);
+        name != ".git" && (shows_hidden || !name.starts_with('.'))
+    };
     let (mut found, mut budget, disk) = (Vec::new(), WALK_ENTRIES, RealDisk::at(&root.real));
-    let is_complete = tree.walk(
-        (&root.written, &root.real),
-        &disk,
-        &mut budget,
-        &|folder| folders.contains(folder),
-        &mut |entry| {
-            let relative =
-                path::beneath(entry.written, &root.written).filter(|_| candidates.contains(entry.written));
-            found.extend(relative.map(str::to_owned));
-        },
-    );
+    let is_complete = tree.walk((&root.written, &root.real), &disk, &mut budget, &is_shown, &mut |entry| {
+        let is_regular = || fs::symlink_metadata(entry.real).is_ok_and(|it| it.is_file());
+        let relative = path::beneath(entry.written, &root.written);
+        found.extend(relative.filter(|it| is_shown(it) && wanted(it) && is_regular()).map(str::to_owned));
+    });
+    if !is_complete {
+        return Err(format!(
+            "`{}` holds more than {WALK_ENTRIES} entries; search a smaller folder",
+            root.written
+        ));
+    }
     found.sort();
-    if is_complete { Ok(found) } else { Err(too_many()) }
+    Ok(found)
 }

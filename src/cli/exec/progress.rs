@@ -1,5 +1,7 @@
 //! A run as it goes, a line or two for each call.
 
+use std::io::{self, IsTerminal};
+
 use serde_json::Value;
 
 use crate::action::Call;
@@ -16,6 +18,12 @@ const TELLING: [&str; 7] = ["command", "pattern", "path", "url", "agent", "mcp",
 /// An event, styled for stderr.
 pub fn text(event: &Event<'_>) -> String {
     match event {
+        // Only somebody who watches needs to know what the silence is about.
+        Event::Started(..) if !io::stderr().is_terminal() => String::new(),
+        Event::Started(agent, model) => {
+            let agent = agent.map(|agent| format!(" as {agent}")).unwrap_or_default();
+            format!("{DIM}{}{DIM:#}\n", printable(&format!("asking   {model}{agent}")))
+        }
         Event::Said(text) => format!("{DIM}{}{DIM:#}", lines(text.trim(), "│ ")),
         Event::Settled(record) => settled(record),
         Event::Failed(why) => {
