@@ -1,5 +1,6 @@
 //! What can be worked out by asking the evaluator: explanations, remedies and lints.
 
+pub mod diff;
 mod explain;
 mod first_policy;
 pub mod import;

@@ -44,6 +44,8 @@ pub struct Mode {
     pub chain: Vec<ModeId>,
     /// Whether it or a mode that it extends is `strict`.
     pub strict: bool,
+    /// Its name in the last block that says `strict` or `extends`, else in its first.
+    pub at: Location,
 }
 
 /// The `agent` blocks of one name, or the `project` blocks of one pattern.

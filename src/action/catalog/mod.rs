@@ -6,6 +6,7 @@ mod compile;
 mod entry;
 mod examples;
 mod phrase;
+mod reach;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -1,6 +1,8 @@
 //! `apx policy`.
 
+mod changes;
 mod check;
+mod diff;
 mod eval;
 mod explain;
 pub mod explanation;
@@ -27,6 +29,8 @@ enum Command {
     Check(check::Arguments),
     /// Run the `test` blocks of policies
     Test(test::Arguments),
+    /// Prove what a change of policy loosens and tightens, with an example of each
+    Diff(diff::Arguments),
     /// Lay policies out in the one tidy style
     Fmt(fmt::Arguments),
     /// Print the rules in force, or a built-in policy
@@ -43,6 +47,7 @@ impl Arguments {
             Command::Explain(arguments) => arguments.run(),
             Command::Check(arguments) => arguments.run(),
             Command::Test(arguments) => arguments.run(),
+            Command::Diff(arguments) => arguments.run(),
             Command::Fmt(arguments) => arguments.run(),
             Command::Show(arguments) => arguments.run(),
             Command::Import(arguments) => arguments.run(),

@@ -82,11 +82,15 @@ impl<'a> Checker<'a> {
         if known.is_none() && !self.is_free(name, modes) {
             return;
         }
+        let at = self.at(name.span);
         let id = known.unwrap_or_else(|| {
-            self.policy.modes.push(Mode { name: name.text.as_str().into(), chain: Vec::new(), strict });
-            modes.push(Declared { name: self.at(name.span), extends: None });
+            self.policy.modes.push(Mode { name: name.text.as_str().into(), chain: Vec::new(), strict, at });
+            modes.push(Declared { name: at, extends: None });
             modes.len() - 1
         });
+        if strict || extends.is_some() {
+            self.policy.modes[id].at = at;
+        }
         self.policy.modes[id].strict |= strict;
         match (extends, modes[id].extends) {
             (Some(parent), _) if self.policy.is_built_in(modes[id].name) => {

@@ -1,0 +1,103 @@
+//! What is sure about two `run` patterns. It follows `policy::pattern::command`, where they are matched.
+//!
+//! Every `true` here is a fact that a proof rests on. `false` only means that it is not known.
+
+use crate::action::{Catalog, Command, CommandOption, CommandWord, WordKind, wildcard};
+use crate::policy::pattern::RunPattern;
+
+/// Whether each command of a pattern wraps just the next.
+fn is_chain(commands: &[Command]) -> bool {
+    !commands.is_empty() && commands.iter().enumerate().all(|(at, command)| command.wrapper == at.checked_sub(1))
+}
+
+/// A pattern's words, and whether a last `*` lets any others follow.
+fn words(pattern: &Command) -> (&[CommandWord], bool) {
+    match pattern.words.split_last() {
+        Some((last, others)) if last.text.as_deref() == Some("*") => (others, true),
+        _ => (&pattern.words, false),
+    }
+}
+
+fn text_covers(wide: Option<&str>, narrow: Option<&str>) -> bool {
+    wide == narrow || wide.zip(narrow).is_some_and(|(wide, narrow)| wildcard::star(wide, narrow))
+}
+
+fn word_covers(wide: &CommandWord, narrow: &CommandWord) -> bool {
+    let [wide_path, narrow_path] = [wide, narrow].map(|word| word.path.as_ref().map(|path| path.written.as_str()));
+    // A path with a wildcard is matched from its folder, which an absolute one or one that climbs has left.
+    let is_alike = wide_path.zip(narrow_path).is_none_or(|(wide, narrow)| wide == narrow || !narrow.contains(".."));
+    (wide.kind == WordKind::Name) == (narrow.kind == WordKind::Name)
+        && text_covers(wide.text.as_deref(), narrow.text.as_deref())
+        && text_covers(wide_path, narrow_path)
+        && is_alike
+}
+
+fn is_same_option(one: &CommandOption, other: &CommandOption) -> bool {
+    one.name == other.name && (one.name.depth.is_some() || one.written == other.written)
+}
+
+fn value_covers(wide: &CommandOption, narrow: &CommandOption) -> bool {
+    match (&wide.value, &narrow.value) {
+        (None, _) => true,
+        (Some(wide), narrow) => narrow.as_ref().is_some_and(|narrow| text_covers(wide.as_deref(), narrow.as_deref())),
+    }
+}
+
+/// Whether, tightening, `wide` matches at least as surely as `narrow`.
+pub fn catches(wide: &RunPattern, narrow: &RunPattern, catalog: &Catalog) -> bool {
+    let (wide, narrow) = (wide.commands(catalog), narrow.commands(catalog));
+    wide.len() <= narrow.len()
+        && wide.iter().zip(narrow).all(|(wide, narrow)| command_catches(wide, narrow))
+        && is_chain(wide)
+        && is_chain(narrow)
+}
+
+fn command_catches(wide: &Command, narrow: &Command) -> bool {
+    let mut left = words(narrow).0.iter();
+    let mut is_aligned = true;
+    let appears = |wanted: &CommandWord| match wanted.kind {
+        WordKind::Name => is_aligned && left.next().is_some_and(|word| word_covers(wanted, word)),
+        _ => left.position(|word| word_covers(wanted, word)).map(|skipped| is_aligned &= skipped == 0).is_some(),
+    };
+    text_covers(wide.program.as_deref(), narrow.program.as_deref())
+        && words(wide).0.iter().all(appears)
+        && wide.options.iter().all(|wanted| {
+            narrow.options.iter().any(|given| is_same_option(wanted, given) && value_covers(wanted, given))
+        })
+}
+
+/// Whether, loosening, `wide` matches at least as surely as `narrow`, given that it [`catches`] it.
+pub fn covers(wide: &RunPattern, narrow: &RunPattern, catalog: &Catalog) -> bool {
+    let keeps_code = wide.is_any_code(catalog) || !narrow.is_any_code(catalog);
+    let (wide, narrow) = (wide.commands(catalog), narrow.commands(catalog));
+    keeps_code
+        && wide.len() == narrow.len()
+        && wide.iter().zip(narrow).all(|(wide, narrow)| command_covers(wide, narrow, catalog))
+}
+
+fn command_covers(wide: &Command, narrow: &Command, catalog: &Catalog) -> bool {
+    let is_exact = |command: &Command| {
+        let (words, is_open_ended) = words(command);
+        !is_open_ended && words.iter().any(|word| word.kind == WordKind::Operand)
+    };
+    let spells_a_script =
+        |command: &Command| !words(command).0.is_empty() || command.options.iter().any(|option| option.value.is_some());
+    let (wide_words, narrow_words) = (words(wide).0, words(narrow).0);
+    text_covers(wide.program_path.as_deref(), narrow.program_path.as_deref())
+        && wide_words.iter().zip(narrow_words).all(|(wide, narrow)| word_covers(wide, narrow))
+        && (!is_exact(wide) || is_exact(narrow) && wide_words.len() == narrow_words.len())
+        && (spells_a_script(wide) || !spells_a_script(narrow) || !catalog.reads_a_script(narrow))
+        && narrow.options.iter().all(|given| {
+            let mut named = wide.options.iter().filter(|wanted| wanted.name == given.name).peekable();
+            match named.peek() {
+                Some(_) => named.any(|wanted| value_covers(wanted, given)),
+                None => narrow.entry.is_none() && !given.is_variable() || catalog.adds_nothing(narrow, given),
+            }
+        })
+}
+
+/// Whether what it surely covers, loosening, it also surely catches.
+pub fn is_regular(pattern: &RunPattern, catalog: &Catalog) -> bool {
+    let commands = pattern.commands(catalog);
+    is_chain(commands) && commands.iter().all(|command| command.program.as_ref().is_some_and(|name| !name.contains('*')))
+}
