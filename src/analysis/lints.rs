@@ -1,8 +1,9 @@
 //! Warnings: what is valid, but probably not what its author meant.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Trial;
+use super::diff::{Futility, Prover};
 use crate::action::{
     Action, Call, Catalog, Command, Effect, Grade, Host, PathTarget, Reading, Target, Truth, WordKind, path,
 };
@@ -12,7 +13,9 @@ use crate::policy::pattern::Anchor;
 use crate::policy::{
     Condition, Field, Location, Outcome, Pattern, PatternKind, Policy, Rule, RuleId, Term, Verdict,
 };
-use crate::text::nearest;
+use crate::text::{nearest, shortened};
+
+const OVERRIDDEN: &str = "allow-overridden";
 
 /// The warnings about a policy's own files, in order. `is_sound` says that it loaded with no error, so that no rule is missing.
 pub fn lints(policy: &Policy, is_sound: bool) -> Vec<Finding> {
@@ -22,9 +25,14 @@ pub fn lints(policy: &Policy, is_sound: bool) -> Vec<Finding> {
         .iter()
         .filter(|pattern| policy.is_users(pattern.at))
         .for_each(|pattern| lints.spelling(pattern));
-    let mut trials = FxHashMap::default();
+    let (mut trials, mut prover) = (FxHashMap::default(), Prover::new(policy));
     for (id, rule) in policy.rules.iter().enumerate().filter(|(_, rule)| policy.is_users(rule.at)) {
         lints.compared_tools(rule);
+        if let Some(futility) = is_sound.then(|| prover.never_matches(rule)).flatten() {
+            lints.never_matches(rule, futility);
+            continue;
+        }
+        let first = lints.found.len();
         if rule.outcome == Outcome::Verdict(Verdict::Allow) && !rule.default {
             lints.breadth(rule);
             if is_sound {
@@ -36,6 +44,9 @@ pub fn lints(policy: &Policy, is_sound: bool) -> Vec<Finding> {
                         .evaluator(),
                 );
             }
+        }
+        if is_sound {
+            lints.never_wins(rule, first, &mut prover);
         }
     }
     for (file, test) in &policy.tests {
@@ -275,6 +286,71 @@ impl<'p> Lints<'p> {
         }
     }
 
+    /// The start of a rule, and where it stands as seen from another place.
+    fn cited(&self, rule: &Rule, from: Location) -> (String, String) {
+        let source = self.policy.source(rule.at);
+        let file = if rule.at.file == from.file { "line ".into() } else { format!("{}:", source.name) };
+        let start = shortened(self.policy.text(rule.at).lines().next().unwrap_or_default(), 60);
+        (start.into_owned(), format!("{file}{}", source.line(rule.at.span.start)))
+    }
+
+    fn never_matches(&mut self, rule: &Rule, futility: Futility) {
+        let (what, help) = match futility {
+            Futility::Subject => (
+                "can never match: its patterns leave nothing",
+                "fill the empty list, or narrow the `!` pattern that takes the others back",
+            ),
+            Futility::Condition => (
+                "can never match: its condition never holds for its subject",
+                "look for an `and` that should be an `or`, an `unless` that takes all back, or an empty list",
+            ),
+            Futility::Block => (
+                "can never match: its condition holds only where it is not in force",
+                "move it into the block of the mode or agent that it is about; a `strict` mode ignores other allows",
+            ),
+            Futility::SameCommands => (
+                "can never match its own command: the `unless` takes that back",
+                "name a narrower command after `unless`; to match only what an option adds, name the option",
+            ),
+        };
+        let (start, _) = self.cited(rule, rule.at);
+        self.warn("never-matches", rule.at, format!("`{start}` {what}"), help, None);
+    }
+
+    /// Warns where a stricter rule provably applies too, but not again where the findings from `first` on have said so.
+    fn never_wins(&mut self, rule: &'p Rule, first: usize, prover: &mut Prover<'p>) {
+        let policy = self.policy;
+        let overridden = self.found[first..].iter().filter(|(_, finding)| finding.code == OVERRIDDEN);
+        let said: FxHashSet<Location> = overridden.map(|(at, _)| *at).collect();
+        let ids: Vec<_> =
+            rule.subject.parts.iter().flat_map(|part| policy.lists[part.list].patterns.clone()).collect();
+        // The choices in the braces of one string are outranked together, or not at all.
+        let strings = ids.chunk_by(|one, other| policy.patterns[*one].at == policy.patterns[*other].at);
+        let strings = strings
+            .filter(|ids| !policy.patterns[ids[0]].is_exception)
+            .map(|ids| (policy.patterns[ids[0]].at, ids));
+        for (at, ids) in strings.chain(ids.is_empty().then_some((rule.at, [].as_slice()))) {
+            if !policy.is_users(at) || said.contains(&at) {
+                continue;
+            }
+            let Some(winner) = prover.outranked(rule, ids) else { continue };
+            let (winner, place) = self.cited(&policy.rules[winner], at);
+            let name = if ids.is_empty() {
+                self.cited(rule, at).0
+            } else {
+                policy.text(at).trim_matches(['"', '\'']).into()
+            };
+            let (code, what) = match rule.outcome {
+                Outcome::Verdict(Verdict::Allow) if !ids.is_empty() => (OVERRIDDEN, "is allowed, but"),
+                _ => ("never-wins", "never decides:"),
+            };
+            let help = format!(
+                "the strictest rule wins; remove this, or make an exception with `unless` in the one at {place}"
+            );
+            self.warn(code, at, format!("`{name}` {what} `{winner}` overrides that"), help, None);
+        }
+    }
+
     /// Warns about each pattern of an `allow` whose own example does not run.
     fn overridden(&mut self, id: RuleId, evaluator: &Evaluator<'_>) {
         let (policy, rule) = (self.policy, &self.policy.rules[id]);
@@ -298,7 +374,7 @@ impl<'p> Lints<'p> {
                 continue;
             };
             let Some(winner) = ruling.deciding().rule.map(|winner| &policy.rules[winner]) else { continue };
-            let (text, source) = (policy.text(pattern.at), policy.source(winner.at));
+            let text = policy.text(pattern.at);
             let name = text.trim_matches(['"', '\'']);
             let mut addition = None;
             let (message, help) = match (policy.is_built_in(winner.at), ruling.grade) {
@@ -314,28 +390,17 @@ impl<'p> Lints<'p> {
                     "no rule lifts that outside `total`; remove the pattern".into(),
                 ),
                 (false, _) => {
-                    let place = if winner.at.file == pattern.at.file {
-                        "line ".into()
-                    } else {
-                        format!("{}:", source.name)
-                    };
-                    let winner_text =
-                        crate::text::shortened(policy.text(winner.at).lines().next().unwrap_or_default(), 60)
-                            .into_owned();
-                    let help = format!(
-                        "the strictest rule wins; to make an exception, add `unless {kind} {text}` to the one at {place}{}",
-                        source.line(winner.at.span.start)
-                    );
-                    (format!("`{name}` is allowed, but `{winner_text}` overrides that"), help)
+                    let (winner, place) = self.cited(winner, pattern.at);
+                    (
+                        format!("`{name}` is allowed, but `{winner}` overrides that"),
+                        format!(
+                            "the strictest rule wins; to make an exception, add `unless {kind} {text}` to the one at {place}"
+                        ),
+                    )
                 }
             };
-            let finding = Finding::warning(
-                "allow-overridden",
-                policy.source(pattern.at),
-                pattern.at.span,
-                message,
-                help,
-            );
+            let finding =
+                Finding::warning(OVERRIDDEN, policy.source(pattern.at), pattern.at.span, message, help);
             self.found.push((pattern.at, Finding { addition, ..finding }));
         }
     }

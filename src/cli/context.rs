@@ -1,12 +1,19 @@
 //! The machine and the project that a command runs in.
 
 use std::env;
-use std::path::PathBuf;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::failure::Failure;
-use crate::machine::files::{Reader, cause};
+use crate::finding::Source;
+use crate::limits;
+use crate::machine::files::{Reader, cause, decode, too_large};
 use crate::machine::home::Home;
 use crate::machine::project::Project;
+
+/// What findings call the standard input.
+pub const STDIN: &str = "<stdin>";
 
 /// Where a command runs.
 #[derive(Debug)]
@@ -65,4 +72,14 @@ pub fn policies_or_machines(paths: Vec<PathBuf>) -> Result<Vec<PathBuf>, Failure
             "name a file, or write a first policy with `apx policy init`",
         )),
     }
+}
+
+/// A policy that comes from standard input or a pipe, with its bytes.
+pub fn read_stream(name: &Path, stream: impl Read) -> Result<(Arc<Source>, Vec<u8>), Failure> {
+    let mut bytes = Vec::new();
+    stream.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limits::FILE_BYTES {
+        return Err(too_large(name, limits::FILE_BYTES).into());
+    }
+    Ok((decode(name, &bytes)?, bytes))
 }

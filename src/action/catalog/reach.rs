@@ -32,7 +32,8 @@ impl Catalog {
             if entry.steps().any(|step| matches!(step, Step::Role(Role::Sed | Role::Awk))) {
                 return true;
             }
-            let below = self.subcommands(Some(entry)).into_iter().filter_map(|word| self.subcommand(entry, word));
+            let below =
+                self.subcommands(Some(entry)).into_iter().filter_map(|word| self.subcommand(entry, word));
             entries.extend(below.filter(|below| below.depth() > entry.depth()));
         }
         false
@@ -46,7 +47,8 @@ impl Catalog {
 
 impl Entry {
     fn steps(&self) -> impl Iterator<Item = &Step> {
-        let forms = self.forms.iter().map(|(_, form)| form).chain([&self.plain]).flat_map(|form| form.steps());
+        let forms =
+            self.forms.iter().map(|(_, form)| form).chain([&self.plain]).flat_map(|form| form.steps());
         forms.chain(self.options.iter().flat_map(|option| option.phrase.steps()))
     }
 

@@ -70,7 +70,7 @@ impl<'p> Shape<'p> {
     }
 
     /// How many of the first layers of `narrow` each imply the same one of this.
-    fn covered_layers(&self, narrow: &Self, catalog: &Catalog) -> usize {
+    pub fn covered_layers(&self, narrow: &Self, catalog: &Catalog) -> usize {
         let covers = match (self, narrow) {
             (Self::Path(wide), Self::Path(narrow)) | (Self::Block(wide), Self::Block(narrow)) => {
                 paths::covers(wide, narrow)
@@ -109,7 +109,14 @@ impl<'p> World<'p> {
         let id = *self.atom_ids.entry(shape.key()).or_insert(self.atoms.len());
         if id == self.atoms.len() {
             let (layers, tightening, loosening) = self.truths(&shape);
-            self.atoms.push(Atom { shape, tightening, loosening, layers, knows_its_covers: false, knows_its_rivals: false });
+            self.atoms.push(Atom {
+                shape,
+                tightening,
+                loosening,
+                layers,
+                knows_its_covers: false,
+                knows_its_rivals: false,
+            });
         }
         id
     }
@@ -124,7 +131,8 @@ impl<'p> World<'p> {
             Shape::Path(_) | Shape::PolicyFile => {
                 let other = self.circuit.input();
                 let written = self.circuit.choose(self.linked, other, first);
-                let (either, aimed) = (self.circuit.any([first, written]), self.is_aimed_at(TargetKind::Path));
+                let (either, aimed) =
+                    (self.circuit.any([first, written]), self.is_aimed_at(TargetKind::Path));
                 self.circuit.require([!either, aimed]);
                 let is_projects = matches!(shape, Shape::Path(path) if path.anchor == Anchor::Project);
                 let loosens = if is_projects { self.circuit.all([first, !self.untrusted]) } else { first };
@@ -143,14 +151,20 @@ impl<'p> World<'p> {
             }
             Shape::Tool(name) => {
                 // A client that uses one of apx's names for a tool means that tool.
-                let theirs = if self.catalog.knows_tool(name) { !self.circuit.yes } else { self.circuit.input() };
+                let theirs =
+                    if self.catalog.knows_tool(name) { !self.circuit.yes } else { self.circuit.input() };
                 self.bound_tool(name, first);
                 let either = self.circuit.any([first, theirs]).into();
                 (smallvec![first, theirs], either, either)
             }
             Shape::Run(run) => {
                 let [sure, loosely_sure, loosely] = [(); 3].map(|()| self.circuit.input());
-                let mut facts = vec![[!sure, first], [!loosely_sure, loosely], [!loosely, first], [!first, !self.unparsed]];
+                let mut facts = vec![
+                    [!sure, first],
+                    [!loosely_sure, loosely],
+                    [!loosely, first],
+                    [!first, !self.unparsed],
+                ];
                 facts.extend(commands::is_regular(run, self.catalog).then_some([!loosely_sure, sure]));
                 facts.into_iter().for_each(|fact| self.circuit.require(fact));
                 let loosening = Kleene { sure: loosely_sure, possible: loosely };
@@ -189,7 +203,9 @@ impl<'p> World<'p> {
         let narrow = &self.atoms[id];
         let facts = self.atoms.iter().enumerate().filter(|(other, _)| *other != id).flat_map(|(_, wide)| {
             let layers = narrow.layers.iter().zip(&wide.layers);
-            layers.take(wide.shape.covered_layers(&narrow.shape, self.catalog)).map(|(narrow, wide)| [!*narrow, *wide])
+            layers
+                .take(wide.shape.covered_layers(&narrow.shape, self.catalog))
+                .map(|(narrow, wide)| [!*narrow, *wide])
         });
         let facts: Vec<[Bit; 2]> = facts.collect();
         self.other_work += self.atoms.len() as u64 / 2;
@@ -202,7 +218,10 @@ impl<'p> World<'p> {
         self.atoms[id].knows_its_rivals = true;
         let own = &self.atoms[id];
         for rival in self.atoms.iter().filter(|other| own.shape.excludes(&other.shape)) {
-            own.layers.iter().zip(&rival.layers).for_each(|(own, rival)| self.circuit.require([!*own, !*rival]));
+            own.layers
+                .iter()
+                .zip(&rival.layers)
+                .for_each(|(own, rival)| self.circuit.require([!*own, !*rival]));
         }
     }
 
@@ -230,7 +249,10 @@ impl<'p> World<'p> {
                         && layers.any(|(own, other)| self.circuit.holds(*own) && self.circuit.holds(*other))
                         && own.shape.excludes(&other.shape)
                 };
-                if stands && !own.knows_its_rivals && matching.iter().any(|other| clashes(&self.atoms[*other])) {
+                if stands
+                    && !own.knows_its_rivals
+                    && matching.iter().any(|other| clashes(&self.atoms[*other]))
+                {
                     self.learn_rivals(*id);
                     stands = false;
                 }

@@ -50,15 +50,22 @@ impl Sketch<'_> {
         let targets = self.targets(place);
         let mut words: Vec<String> = targets.iter().map(|target| word(target)).collect();
         words.splice(..0, self.is_in_doubt.then(|| UNKNOWN.into()));
-        let runs = self.shapes.iter().filter_map(|shape| if let Shape::Run(run) = shape { Some(*run) } else { None });
+        let runs = self
+            .shapes
+            .iter()
+            .filter_map(|shape| if let Shape::Run(run) = shape { Some(*run) } else { None });
         let runs: Vec<&RunPattern> = runs.take(MOST_COMMANDS).collect();
         let (tool, plain_lines) = routes(self.effect);
         let mut lines: Vec<String> = if self.is_unreadable {
-            let wrapped = runs.iter().map(|run| format!("{} {UNKNOWN}", sample(run, "x")));
+            let wrapped = runs.iter().map(|run| format!("{} {UNKNOWN}", run.example()));
             wrapped.chain([UNKNOWN.into(), "echo 'unclosed".into()]).collect()
         } else if runs.is_empty() {
             let moves = self.moved.then_some("mv {} moved");
-            moves.iter().chain(plain_lines).flat_map(|line| words.iter().map(|word| line.replace("{}", word))).collect()
+            moves
+                .iter()
+                .chain(plain_lines)
+                .flat_map(|line| words.iter().map(|word| line.replace("{}", word)))
+                .collect()
         } else {
             let inner = plain_lines.first().zip(words.first()).map(|(line, word)| line.replace("{}", word));
             command_lines(&runs, &words, inner, catalog, is_thorough)
@@ -66,12 +73,18 @@ impl Sketch<'_> {
         lines.dedup();
 
         let mut calls = Vec::new();
-        let patterns = self.shapes.iter().filter_map(|shape| if let Shape::Tool(name) = shape { Some(*name) } else { None });
+        let patterns = self
+            .shapes
+            .iter()
+            .filter_map(|shape| if let Shape::Tool(name) = shape { Some(*name) } else { None });
         if patterns.clone().next().is_some() {
-            let known = catalog.tool_names().filter(|name| patterns.clone().all(|pattern| wildcard::star(pattern, name)));
+            let known = catalog
+                .tool_names()
+                .filter(|name| patterns.clone().all(|pattern| wildcard::star(pattern, name)));
             for name in known.map(str::to_owned).chain(targets::names(patterns.clone())) {
                 let known = catalog.tool(&name);
-                let values = if known.is_some_and(|tool| tool.line_argument().is_some()) { &lines } else { &targets };
+                let values =
+                    if known.is_some_and(|tool| tool.line_argument().is_some()) { &lines } else { &targets };
                 if let Some(argument) = known.and_then(|tool| tool.main_argument()) {
                     calls.extend(values.iter().map(|value| Call::new(&name).arg(argument, value.as_str())));
                 }
@@ -79,7 +92,9 @@ impl Sketch<'_> {
                 calls.push(Call::new(name));
             }
         } else {
-            if let Some((tool, argument)) = tool.filter(|_| runs.is_empty() && !self.is_unreadable && !self.moved && !self.is_in_doubt) {
+            if let Some((tool, argument)) =
+                tool.filter(|_| runs.is_empty() && !self.is_unreadable && !self.moved && !self.is_in_doubt)
+            {
                 calls.extend(targets.iter().map(|target| Call::new(tool).arg(argument, target.as_str())));
             }
             calls.extend(self.mcp_calls("call_mcp", &targets));
@@ -98,7 +113,10 @@ impl Sketch<'_> {
     fn mcp_calls(&self, tool: &str, targets: &[String]) -> Vec<Call> {
         let named = targets.iter().filter_map(|target| target.split_once('/'));
         let named = named.map(|(server, remote)| Call::new(tool).arg("mcp", server).arg("tool", remote));
-        named.chain(self.is_in_doubt.then(|| Call::new(tool))).filter(|_| self.effect == Effect::Mcp).collect()
+        named
+            .chain(self.is_in_doubt.then(|| Call::new(tool)))
+            .filter(|_| self.effect == Effect::Mcp)
+            .collect()
     }
 
     /// Gives a call the sketch's agent, client, arguments and grade.
@@ -108,13 +126,19 @@ impl Sketch<'_> {
             match name.as_slice() {
                 [only] if only == AGENT => call.agent = text(),
                 [only] if only == CLIENT => call.client = text(),
-                [_, path @ ..] if self.effect == Effect::Mcp => set(&mut call.args, &[&["args".into()], path].concat(), value),
+                [_, path @ ..] if self.effect == Effect::Mcp => {
+                    set(&mut call.args, &[&["args".into()], path].concat(), value)
+                }
                 [_, path @ ..] => set(&mut call.args, path, value),
                 [] => {}
             }
         }
         call.args.extend(self.model_grade.map(|grade| (RISK_ARGUMENT.into(), grade.name().into())));
-        Call { graded: self.ungraded, client_tool: self.client_tool.map(|name| name.replace('*', "x")), ..call }
+        Call {
+            graded: self.ungraded,
+            client_tool: self.client_tool.map(|name| name.replace('*', "x")),
+            ..call
+        }
     }
 }
 
@@ -130,28 +154,45 @@ fn set(object: &mut Map<String, Json>, path: &[Str], value: &Json) {
     }
 }
 
-/// The plainest command of a pattern, with `filler` for each `*` but a last one.
-pub fn sample(run: &RunPattern, filler: &str) -> String {
-    run.text.strip_suffix(" *").unwrap_or(&run.text).replace("**", "*").replace('*', filler)
-}
-
 /// Lines that might match all of `runs`. `words` are targets, and `inner` is a command for a wrapper to run.
-fn command_lines(runs: &[&RunPattern], words: &[String], inner: Option<String>, catalog: &Catalog, is_thorough: bool) -> Vec<String> {
-    let mut starts: Vec<String> = runs.iter().map(|run| sample(run, "x")).collect();
-    for (one, other) in (0..runs.len()).flat_map(|one| (0..runs.len()).map(move |other| (one, other))).filter(|(one, other)| one != other) {
+fn command_lines(
+    runs: &[&RunPattern],
+    words: &[String],
+    inner: Option<String>,
+    catalog: &Catalog,
+    is_thorough: bool,
+) -> Vec<String> {
+    let mut starts: Vec<String> = runs.iter().map(|run| run.example()).collect();
+    for (one, other) in (0..runs.len())
+        .flat_map(|one| (0..runs.len()).map(move |other| (one, other)))
+        .filter(|(one, other)| one != other)
+    {
         let (one, other) = (starts[one].clone(), starts[other].clone());
         let shared = one.split(' ').zip(other.split(' ')).take_while(|(one, other)| one == other).count();
-        starts.push([one.as_str()].into_iter().chain(other.split(' ').skip(shared)).collect::<Vec<_>>().join(" "));
+        starts.push(
+            [one.as_str()].into_iter().chain(other.split(' ').skip(shared)).collect::<Vec<_>>().join(" "),
+        );
     }
     let (word, mut lines) = (words.first().map_or("x", String::as_str), starts.clone());
-    lines.extend(runs.iter().filter(|run| run.text.contains('*')).flat_map(|run| [sample(run, word), sample(run, "")]));
-    let mut endings: Vec<String> = words.iter().take(3).cloned().chain([format!("x {word}")]).chain(inner).collect();
+    lines.extend(
+        runs.iter()
+            .filter(|run| run.text.contains('*'))
+            .flat_map(|run| [word, ""].map(|filler| run.text.replace("**", "*").replace('*', filler))),
+    );
+    let mut endings: Vec<String> =
+        words.iter().take(3).cloned().chain([format!("x {word}")]).chain(inner).collect();
     endings.extend(ENDINGS.iter().filter(|_| is_thorough).map(|ending| (*ending).into()));
-    lines.extend(endings.iter().flat_map(|ending| starts.iter().map(move |start| format!("{start} {ending}"))));
+    lines.extend(
+        endings.iter().flat_map(|ending| starts.iter().map(move |start| format!("{start} {ending}"))),
+    );
     if let Some((run, start)) = runs.first().zip(starts.first()).filter(|_| is_thorough) {
         let entry = run.commands(catalog).last().and_then(|last| catalog.entry(last.entry.as_deref()?));
-        let further = entry.into_iter().flat_map(|entry| catalog.subcommands(Some(entry)).into_iter().chain(entry.option_spellings()));
-        lines.extend(further.flat_map(|further| [format!("{start} {further}"), format!("{start} {further} {word}")]));
+        let further = entry
+            .into_iter()
+            .flat_map(|entry| catalog.subcommands(Some(entry)).into_iter().chain(entry.option_spellings()));
+        lines.extend(
+            further.flat_map(|further| [format!("{start} {further}"), format!("{start} {further} {word}")]),
+        );
         // What a variable or a program's path adds is caught by a pattern, and not covered by it.
         lines.extend([format!("LD_PRELOAD=x {start}"), format!("./{start}"), format!("cd x && {start}")]);
     }

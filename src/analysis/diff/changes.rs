@@ -58,16 +58,22 @@ impl<'p> Model<'p> {
         let (risk, ungraded) = (Level::input(circuit), circuit.input());
         let facts = [OLD, NEW].map(|side| {
             let names = self.sides[side].rules.policy.mode_names();
-            Facts { modes: names.map(|name| *modes.entry(name).or_insert_with(|| circuit.input())).collect(), risk, ungraded }
+            Facts {
+                modes: names.map(|name| *modes.entry(name).or_insert_with(|| circuit.input())).collect(),
+                risk,
+                ungraded,
+            }
         });
         let clauses = [OLD, NEW].map(|side| self.clauses(side, &facts[side]));
         let mut changes = Vec::new();
         for side in [OLD, NEW] {
             let policy = self.sides[side].rules.policy;
-            let shared: FxHashSet<_> = clauses[1 - side].iter().map(|clause| (clause.head, clause.guard)).collect();
+            let shared: FxHashSet<_> =
+                clauses[1 - side].iter().map(|clause| (clause.head, clause.guard)).collect();
             let heads: FxHashSet<_> = clauses[1 - side].iter().map(|clause| clause.head).collect();
             let mut groups = BTreeMap::<_, Vec<_>>::new();
-            for clause in clauses[side].iter().filter(|clause| !shared.contains(&(clause.head, clause.guard))) {
+            for clause in clauses[side].iter().filter(|clause| !shared.contains(&(clause.head, clause.guard)))
+            {
                 // Patterns that only have a new condition, or that come from a built-in list, are one change.
                 let string = clause.pattern.map(|(_, pattern)| policy.patterns[pattern].at);
                 let string = string.filter(|at| !heads.contains(&clause.head) && !policy.is_built_in(*at));
@@ -80,7 +86,8 @@ impl<'p> Model<'p> {
             }
         }
         changes.sort_by_key(|change| !matches!(&change.kind, Kind::Rule(_, patterns) if patterns.is_empty()));
-        let by_rules = [OLD, NEW].map(|strict| self.world.circuit.any(changes.iter().map(|change| change.has_a_part[strict])));
+        let by_rules = [OLD, NEW]
+            .map(|strict| self.world.circuit.any(changes.iter().map(|change| change.has_a_part[strict])));
         for (side, kind, applies) in self.changed_modes() {
             let has_a_part = by_rules.map(|by_rules| self.world.circuit.all([applies, !by_rules]));
             changes.push(Change { side, kind, has_a_part });
@@ -102,9 +109,11 @@ impl<'p> Model<'p> {
             let outcome = match rule.outcome {
                 Outcome::Verdict(verdict) => verdict as u8,
                 Outcome::Grade(grade) => 3 + grade as u8,
-            } * 2 + u8::from(rule.default);
+            } * 2
+                + u8::from(rule.default);
             let guard = ways(rule).map(|way| {
-                let both = [rules.effect(world, &rule.subject, way), rules.condition(world, rule, facts, way)];
+                let both =
+                    [rules.effect(world, &rule.subject, way), rules.condition(world, rule, facts, way)];
                 world.circuit.least(&both)
             });
             if rule.subject.parts.is_empty() {
@@ -113,7 +122,8 @@ impl<'p> Model<'p> {
             for (at, part) in rule.subject.parts.iter().enumerate() {
                 let uncut = ways(rule).map(|way| rules.uncut(world, &rule.subject, part, way));
                 let guard = [0, 1].map(|way| world.circuit.least(&[guard[way], uncut[way]]));
-                let members = policy.lists[part.list].patterns.clone().filter(|id| !policy.patterns[*id].is_exception);
+                let members =
+                    policy.lists[part.list].patterns.clone().filter(|id| !policy.patterns[*id].is_exception);
                 // Past the bound, the search stops at once and says so.
                 for pattern in members.take(if world.is_spent() { 0 } else { usize::MAX }) {
                     let head = (block, name, outcome, Some(rules.atom(world, pattern)));
@@ -134,17 +144,20 @@ impl<'p> Model<'p> {
         let decides = match rule.outcome {
             Outcome::Verdict(Verdict::Allow) => [matches.sure, !says[side].0[0]],
             Outcome::Verdict(Verdict::Ask) => [matches.possible, says[side].is(1, circuit)],
-            Outcome::Verdict(Verdict::Deny) => [circuit.choose(says[side].0[1], matches.sure, matches.possible), says[side].0[0]],
+            Outcome::Verdict(Verdict::Deny) => {
+                [circuit.choose(says[side].0[1], matches.sure, matches.possible), says[side].0[0]]
+            }
             Outcome::Grade(grade) => {
                 let is_given = [0, 1].map(|held| {
-                    let [own, other] = [side, 1 - side].map(|side| sides[side].held[held].0.grade.is(grade as usize, circuit));
+                    let [own, other] = [side, 1 - side]
+                        .map(|side| sides[side].held[held].0.grade.is(grade as usize, circuit));
                     [own, !other]
                 });
                 [matches.sure, circuit.any_pair(is_given)]
             }
         };
         [OLD, NEW].map(|strict| {
-            let differs = says[strict].exceeds(says[1 - strict], circuit);
+            let differs = says[strict].exceeds(sides[1 - strict].verdict, circuit);
             let is_telling = circuit.all([decides[1], differs]);
             let is_hopeless = rule.outcome == Outcome::Verdict(Verdict::Allow) && side == strict;
             if is_hopeless { !circuit.yes } else { circuit.all([decides[0], is_telling]) }
@@ -157,8 +170,12 @@ impl<'p> Model<'p> {
         for way in ways(rule) {
             let mut named = Vec::new();
             for patterns in patterns.chunk_by(|one, other| one.0 == other.0) {
-                let (part, ids) = (&rule.subject.parts[patterns[0].0], patterns.iter().map(|(_, id)| *id).collect::<Vec<_>>());
-                let both = [rules.any_of(world, &ids, way.tightens), rules.uncut(world, &rule.subject, part, way)];
+                let (part, ids) = (
+                    &rule.subject.parts[patterns[0].0],
+                    patterns.iter().map(|(_, id)| *id).collect::<Vec<_>>(),
+                );
+                let both =
+                    [rules.any_of(world, &ids, way.tightens), rules.uncut(world, &rule.subject, part, way)];
                 named.push(world.circuit.least(&both));
             }
             let mut counts = Vec::new();
@@ -169,7 +186,8 @@ impl<'p> Model<'p> {
                     counts.push(world.circuit.least(&all));
                 }
             }
-            let named = if patterns.is_empty() { world.circuit.yes.into() } else { world.circuit.greatest(&named) };
+            let named =
+                if patterns.is_empty() { world.circuit.yes.into() } else { world.circuit.greatest(&named) };
             let all = [named, world.circuit.greatest(&counts), rules.effect(world, &rule.subject, way)];
             truths.push(world.circuit.least(&all));
         }
@@ -186,9 +204,17 @@ impl<'p> Model<'p> {
             for side in [NEW, OLD] {
                 for (name, (block, mode)) in &set[side] {
                     let other = set[1 - side].get(name).map(|(_, mode)| mode);
-                    let applies = if are_agents { Some(self.world.is_agent(name)) } else { self.choice.nearest.get(name).copied() };
-                    let line = blocks[side][*block].autonomy.filter(|_| other.is_none() || side == NEW && other != Some(mode));
-                    changed.extend(line.zip(applies).map(|((_, at), applies)| (side, Kind::Autonomy(at), applies)));
+                    let applies = if are_agents {
+                        Some(self.world.is_agent(name))
+                    } else {
+                        self.choice.nearest.get(name).copied()
+                    };
+                    let line = blocks[side][*block]
+                        .autonomy
+                        .filter(|_| other.is_none() || side == NEW && other != Some(mode));
+                    changed.extend(
+                        line.zip(applies).map(|((_, at), applies)| (side, Kind::Autonomy(at), applies)),
+                    );
                 }
             }
         }
@@ -198,8 +224,14 @@ impl<'p> Model<'p> {
             (mode.strict && !inherits, mode.chain.get(1).map(|above| policy.modes[*above].name.as_str()))
         };
         for (id, mode) in policies[NEW].modes.iter().enumerate() {
-            if policies[OLD].mode(&mode.name).map(|old| head(policies[OLD], old)) != Some(head(policies[NEW], id)) {
-                let heirs = policies[NEW].modes.iter().zip(&self.sides[NEW].applies).filter(|(heir, _)| heir.chain.contains(&id));
+            if policies[OLD].mode(&mode.name).map(|old| head(policies[OLD], old))
+                != Some(head(policies[NEW], id))
+            {
+                let heirs = policies[NEW]
+                    .modes
+                    .iter()
+                    .zip(&self.sides[NEW].applies)
+                    .filter(|(heir, _)| heir.chain.contains(&id));
                 changed.push((NEW, Kind::Mode(id), self.world.circuit.any(heirs.map(|(_, bit)| *bit))));
             }
         }

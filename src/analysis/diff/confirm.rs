@@ -7,7 +7,7 @@ use super::report::{Config, Difference, Line};
 use super::sketch::Sketch;
 use super::targets;
 use crate::action::{Call, EmptyDisk, Reading, Surroundings, read_call};
-use crate::eval::{Evaluator, Judgement, ModeOrigin, ModeSources, Settings, Site, Standing};
+use crate::eval::{Evaluator, Judgement, ModeOrigin, ModeSources, Ruling, Settings, Site, Standing};
 use crate::policy::{BUILT_IN_MODES, DEFAULT_MODE, Policy, RuleId, Verdict};
 
 /// Modes in which an example is tried again, to say where else it holds.
@@ -39,6 +39,8 @@ pub struct Claim {
     pub strict: usize,
     /// A rule that has to take part, with its policy.
     pub rule: Option<(usize, RuleId)>,
+    /// Whether any call will do. If not, only plain ones are tried, which the deciding rules surely match.
+    pub is_thorough: bool,
 }
 
 impl<'p> Judge<'p> {
@@ -48,22 +50,35 @@ impl<'p> Judge<'p> {
     }
 
     /// The first call like the sketch that bears out the claim.
-    pub fn example(&mut self, sketch: &Sketch<'p>, claim: Claim, is_thorough: bool) -> Option<Difference> {
-        sketch.projects(is_thorough).into_iter().find_map(|project| {
-            let calls = sketch.calls(&targets::place(project.as_deref()), &self.policies[NEW].catalog, is_thorough);
+    pub fn example(&mut self, sketch: &Sketch<'p>, claim: Claim) -> Option<Difference> {
+        sketch.projects(claim.is_thorough).into_iter().find_map(|project| {
+            let calls = sketch.calls(
+                &targets::place(project.as_deref()),
+                &self.policies[NEW].catalog,
+                claim.is_thorough,
+            );
             self.first_of(calls, project, sketch, claim)
         })
     }
 
     /// The first of `calls` that bears out the claim in the sketch's mode or a built-in one, with default settings if it can.
-    pub fn first_of(&mut self, calls: Vec<Call>, project: Option<String>, sketch: &Sketch<'p>, claim: Claim) -> Option<Difference> {
+    pub fn first_of(
+        &mut self,
+        calls: Vec<Call>,
+        project: Option<String>,
+        sketch: &Sketch<'p>,
+        claim: Claim,
+    ) -> Option<Difference> {
         let (policies, place) = (self.policies, targets::place(project.as_deref()));
         let size = policies.iter().map(|policy| policy.patterns.len() as u64).sum::<u64>();
         if !self.sites.contains_key(&project) {
             if self.sites.len() >= MOST_SITES {
                 self.sites.retain(|project, _| project.is_none());
             }
-            self.sites.insert(project.clone(), policies.map(|policy| Site::new(policy, place.clone(), None, &EmptyDisk)));
+            self.sites.insert(
+                project.clone(),
+                policies.map(|policy| Site::new(policy, place.clone(), None, &EmptyDisk)),
+            );
             self.work += 4 * size;
         }
         let sites = self.sites.get(&project)?;
@@ -75,13 +90,24 @@ impl<'p> Judge<'p> {
         let around = Surroundings { catalog: &policies[NEW].catalog, place: &place, disk: &EmptyDisk };
         let is_usual = !sketch.listed && sketch.settings == Settings::default();
         let setups = [(true, true), (true, false), (false, true), (false, false)];
-        for (by_flag, by_default) in setups.into_iter().filter(|(by_flag, by_default)| (*by_flag || !sketch.by_flag) && (*by_default || !is_usual)) {
+        for (by_flag, by_default) in setups
+            .into_iter()
+            .filter(|(by_flag, by_default)| (*by_flag || !sketch.by_flag) && (*by_default || !is_usual))
+        {
             for call in &calls {
                 let reading = read_call(call, around);
                 let allowed_tools = sketch.listed.then(|| reading.tool.clone()).into_iter().collect();
-                let settings = if by_default { Settings::default() } else { Settings { allowed_tools, ..sketch.settings.clone() } };
+                let settings = if by_default {
+                    Settings::default()
+                } else {
+                    Settings { allowed_tools, ..sketch.settings.clone() }
+                };
                 let trial = Trial { policies, sites, call, reading: &reading };
-                let is_slow = sketch.is_unreadable || reading.actions.iter().any(|action| action.target.name().is_none() || action.path().is_some_and(|path| path.tree.is_some()));
+                let is_slow = sketch.is_unreadable
+                    || reading.actions.iter().any(|action| {
+                        action.target.name().is_none()
+                            || action.path().is_some_and(|path| path.tree.is_some())
+                    });
                 self.work += 200 + if is_slow { size / 2 } else { size / 16 };
                 let setups = modes.iter().map(|mode| Setup { mode, by_flag, settings: settings.clone() });
                 if let Some(found) = setups.filter_map(|setup| trial.difference(&setup, claim)).next() {
@@ -107,15 +133,22 @@ impl Trial<'_> {
             let (policy, site) = (self.policies[side], &self.sites[side]);
             let mode = counterpart(setup.mode, policy, self.policies[NEW])?;
             let (flag, settings) = (setup.by_flag.then_some(mode), setup.settings.clone());
-            let sources = ModeSources { config: Some((mode, ModeOrigin::Default)), settings, flag, card: None };
-            let standing = Standing::new(policy, site, self.call.agent.as_deref().unwrap_or_default(), sources);
-            Some(Evaluator { policy, site, standing: &standing, disk: &EmptyDisk }.judge(self.call, self.reading))
+            let sources =
+                ModeSources { config: Some((mode, ModeOrigin::Default)), settings, flag, card: None };
+            let standing =
+                Standing::new(policy, site, self.call.agent.as_deref().unwrap_or_default(), sources);
+            Some(
+                Evaluator { policy, site, standing: &standing, disk: &EmptyDisk }
+                    .judge(self.call, self.reading),
+            )
         });
         Some([old?, new?])
     }
 
     fn difference(&self, setup: &Setup<'_>, claim: Claim) -> Option<Difference> {
-        let judged = self.judged(setup).filter(|judged| judged[claim.strict].verdict > judged[1 - claim.strict].verdict)?;
+        let judged = self
+            .judged(setup)
+            .filter(|judged| judged[claim.strict].verdict > judged[1 - claim.strict].verdict)?;
         let roots = self.policies.map(|policy| policy.mode(setup.mode).map(|mode| policy.root_of(mode)));
         let is_new_mode = roots[OLD].is_none();
         // A config names a custom mode together with its root, so it cannot name one whose root has changed.
@@ -123,11 +156,19 @@ impl Trial<'_> {
             return None;
         }
         let rulings = || judged[OLD].rulings.iter().zip(&judged[NEW].rulings).map(|(old, new)| [old, new]);
-        let telling = || rulings().filter(|both| both[claim.strict].verdict() > judged[1 - claim.strict].verdict);
-        let has_a_part = |both: &[&crate::eval::Ruling; 2]| {
-            claim.rule.is_none_or(|(side, rule)| [both[side].mode.rule, both[side].floor.rule, both[side].grade_rule].contains(&Some(rule)))
+        let looser = judged[1 - claim.strict].verdict;
+        let is_telling = |both: &[&Ruling; 2]| {
+            let strict = both[claim.strict];
+            let has_a_part = claim.rule.is_none_or(|(side, rule)| {
+                both[side].mode.rule == Some(rule) && strict.mode.verdict > looser
+                    || [both[side].floor.rule, both[side].grade_rule].contains(&Some(rule))
+                        && strict.floor.verdict > looser
+            });
+            strict.verdict() > looser
+                && has_a_part
+                && (claim.is_thorough || both.iter().all(|ruling| !ruling.deciding().is_doubt))
         };
-        let both = telling().find(has_a_part)?;
+        let both = rulings().find(is_telling)?;
         let verdicts = judged.each_ref().map(|judged| judged.verdict);
         let [old_rule, new_rule] = [OLD, NEW].map(|side| {
             let own = Some(both[side]).filter(|ruling| ruling.verdict() == verdicts[side]);
@@ -135,8 +176,12 @@ impl Trial<'_> {
             Some(Line::at(self.policies[side], self.policies[side].rules[rule].at))
         });
         let is_alike = |mode: &&str| {
-            let again = || self.judged(&Setup { mode, ..setup.clone() }).map(|judged| judged.map(|judged| judged.verdict));
-            *mode == setup.mode || !is_new_mode && self.policies[OLD].mode(mode).is_some() && again() == Some(verdicts)
+            let again = || {
+                self.judged(&Setup { mode, ..setup.clone() })
+                    .map(|judged| judged.map(|judged| judged.verdict))
+            };
+            *mode == setup.mode
+                || !is_new_mode && self.policies[OLD].mode(mode).is_some() && again() == Some(verdicts)
         };
         let others = self.policies[NEW].mode_names().filter(|mode| *mode != setup.mode).take(MOST_MODES);
         let baseline = roots[NEW].filter(|_| !setup.by_flag).map(|root| (root, setup.mode));
@@ -146,7 +191,12 @@ impl Trial<'_> {
             old: if is_new_mode { Verdict::Deny } else { verdicts[OLD] },
             new: verdicts[NEW],
             config: Config::new(baseline, &setup.settings),
-            modes: [setup.mode].into_iter().chain(others).filter(|mode| setup.by_flag && is_alike(mode)).map(str::to_owned).collect(),
+            modes: [setup.mode]
+                .into_iter()
+                .chain(others)
+                .filter(|mode| setup.by_flag && is_alike(mode))
+                .map(str::to_owned)
+                .collect(),
             is_new_mode,
             change: None,
             old_rule: old_rule.filter(|_| !is_new_mode),

@@ -18,7 +18,8 @@ use crate::action::{Call, Effect, Place, path};
 use crate::policy::pattern::PathPattern;
 use crate::policy::{PatternId, PatternKind, Policy};
 
-const UNSEEN: &str = "a folder that is deleted or moved is taken to hold this path under only one of the policies";
+const UNSEEN: &str =
+    "a folder that is deleted or moved is taken to hold this path under only one of the policies";
 
 /// A pattern's path, if a deleted folder is taken to hold a match of it.
 fn assumed(policy: &Policy, id: PatternId) -> Option<&PathPattern> {
@@ -45,7 +46,10 @@ fn hits(policy: &Policy, path: &str, place: &Place) -> [BTreeSet<PatternId>; 2] 
 fn blind_folder<'a>(policy: &Policy, held: &'a str, place: &Place) -> Option<&'a str> {
     let [tightening, loosening] = hits(policy, held, place);
     path::ancestors(held).skip(1).find(|folder| {
-        let examples = tightening.iter().filter_map(|id| assumed(policy, *id)).filter_map(|it| it.example(&start(it, place), Some(folder), false));
+        let examples = tightening
+            .iter()
+            .filter_map(|id| assumed(policy, *id))
+            .filter_map(|it| it.example(&start(it, place), Some(folder), false));
         !examples.chain([(*folder).to_owned()]).any(|judged| {
             let hits = hits(policy, &judged, place);
             hits[0] == tightening && hits[1].is_subset(&loosening)
@@ -54,20 +58,34 @@ fn blind_folder<'a>(policy: &Policy, held: &'a str, place: &Place) -> Option<&'a
 }
 
 /// Where the `strict` policy is stricter about a folder, given that it is so about no named path: examples, and what is left open.
-pub fn differences<'p>(model: &mut Model<'p>, judge: &mut Judge<'p>, strict: usize) -> (Vec<Difference>, Vec<(Option<Changed>, &'static str)>) {
+pub fn differences<'p>(
+    model: &mut Model<'p>,
+    judge: &mut Judge<'p>,
+    strict: usize,
+) -> (Vec<Difference>, Vec<(Option<Changed>, &'static str)>) {
     let (policy, other, place) = (judge.policies[strict], judge.policies[1 - strict], targets::place(None));
-    let keys = (0..other.patterns.len()).filter_map(|id| assumed(other, id)).map(|path| Shape::Path(path).key());
+    let keys =
+        (0..other.patterns.len()).filter_map(|id| assumed(other, id)).map(|path| Shape::Path(path).key());
     let (mut known, mut examples, mut open) = (keys.collect::<FxHashSet<_>>(), Vec::new(), Vec::new());
     for id in 0..policy.patterns.len() {
-        let Some(pattern) = assumed(policy, id).filter(|path| known.insert(Shape::Path(path).key())) else { continue };
+        let Some(pattern) = assumed(policy, id).filter(|path| known.insert(Shape::Path(path).key())) else {
+            continue;
+        };
         let Some(held) = pattern.example(&start(pattern, &place), None, false) else { continue };
         let Some(folder) = blind_folder(other, &held, &place) else { continue };
         let (at, world) = (policy.patterns[id].at, &mut model.world);
-        let rule = policy.lists[policy.patterns[id].list].rules.first().map_or(at, |rule| policy.rules[*rule].at);
+        let rule =
+            policy.lists[policy.patterns[id].list].rules.first().map_or(at, |rule| policy.rules[*rule].at);
         let change = Some(Changed { added: strict == NEW, line: Line::at(policy, rule) });
         let atom = model.sides[strict].rules.atom(world, id);
         let (is_held, [asks, denies]) = (world.atoms[atom].layers[0], model.sides[strict].verdict.0);
-        let wishes = [!model.choice.has_card, !world.linked, !world.untrusted, model.choice.by_flag, world.effects[Effect::Delete as usize]];
+        let wishes = [
+            !model.choice.has_card,
+            !world.linked,
+            !world.untrusted,
+            model.choice.by_flag,
+            world.effects[Effect::Delete as usize],
+        ];
         // The floor pauses every such deletion, so an `ask` shows only with the risk gate off.
         let settings = [[denies, world.risk_gate], [denies, !world.risk_gate], [asks, !world.risk_gate]];
         let example = settings.into_iter().find_map(|[verdict, setting]| {
@@ -75,8 +93,11 @@ pub fn differences<'p>(model: &mut Model<'p>, judge: &mut Judge<'p>, strict: usi
             let sketch = (answer == Answer::Possible).then(|| model.sketch(&[atom]))?;
             let folder = word(&targets::written(folder, &place));
             let lines = [format!("rm -r {folder}"), format!("mv {folder} moved")];
-            let calls = lines.into_iter().filter(|line| !line.contains("/.examples")).map(|line| sketch.dressed(Call::shell(line)));
-            judge.first_of(calls.collect(), None, &sketch, Claim { strict, rule: None })
+            let calls = lines
+                .into_iter()
+                .filter(|line| !line.contains("/.examples"))
+                .map(|line| sketch.dressed(Call::shell(line)));
+            judge.first_of(calls.collect(), None, &sketch, Claim { strict, rule: None, is_thorough: true })
         });
         match example {
             Some(example) => examples.push(Difference { change, ..example }),

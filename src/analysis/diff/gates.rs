@@ -34,19 +34,28 @@ pub struct Judged {
 }
 
 impl<'p> Rules<'p> {
-    /// Judges the action under the mode whose bit holds in `selected`.
-    pub fn judge(&mut self, world: &mut World<'p>, selected: &[Bit]) -> Judged {
-        let policy = self.policy;
-        let mut extending = vec![Vec::new(); policy.modes.len()];
-        for (mode, bit) in policy.modes.iter().zip(selected) {
+    /// What conditions read under the mode whose bit holds in `selected`, before any grade; and that it is strict.
+    pub fn under(&self, world: &mut World<'p>, selected: &[Bit]) -> (Facts, Bit) {
+        let modes = || self.policy.modes.iter().zip(selected);
+        let mut extending = vec![Vec::new(); selected.len()];
+        for (mode, bit) in modes() {
             mode.chain.iter().for_each(|above| extending[*above].push(*bit));
         }
+        let strict = world.circuit.any(modes().filter(|(mode, _)| mode.strict).map(|(_, bit)| *bit));
         let modes = extending.into_iter().map(|bits| world.circuit.any(bits)).collect();
-        let strict = world.circuit.any(policy.modes.iter().zip(selected).filter(|(mode, _)| mode.strict).map(|(_, bit)| *bit));
-        let facts = Facts { modes, risk: world.grade, ungraded: !world.circuit.yes };
+        (Facts { modes, risk: world.grade, ungraded: !world.circuit.yes }, strict)
+    }
+
+    /// Judges the action under the mode whose bit holds in `selected`.
+    pub fn judge(&mut self, world: &mut World<'p>, selected: &[Bit]) -> Judged {
+        let (policy, (facts, strict)) = (self.policy, self.under(world, selected));
         let grade = self.grade(world, &facts, strict);
         let facts = Facts { risk: grade, ..facts };
-        let graded = Facts { risk: grade.max(world.model_grade, &mut world.circuit), ungraded: world.ungraded, ..facts.clone() };
+        let graded = Facts {
+            risk: grade.max(world.model_grade, &mut world.circuit),
+            ungraded: world.ungraded,
+            ..facts.clone()
+        };
 
         let (floors, mut defaults, mut others) = (&mut Vec::new(), BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for rule in policy.rules.iter().filter(|rule| matches!(rule.outcome, Outcome::Verdict(_))) {
@@ -59,7 +68,8 @@ impl<'p> Rules<'p> {
                 _ => others.push(rule),
             }
         }
-        let nothing = Say { verdict: Level::constant(0, &world.circuit), doubts_a_denial: !world.circuit.yes };
+        let nothing =
+            Say { verdict: Level::constant(0, &world.circuit), doubts_a_denial: !world.circuit.yes };
         let (mut mode, mut is_settled) = (nothing, !world.circuit.yes);
         for rules in [others].into_iter().chain(defaults.into_values()) {
             let is_sure;
@@ -67,14 +77,22 @@ impl<'p> Rules<'p> {
             is_settled = world.circuit.any([is_settled, is_sure]);
         }
         mode.verdict.0[0] = world.circuit.any([mode.verdict.0[0], !is_settled]);
-        let floor = [&facts, &graded]
-            .into_iter()
-            .fold(nothing, |floor, facts| self.tighten(world, floor, floors, world.circuit.yes, facts, strict).0);
+        let floor = [&facts, &graded].into_iter().fold(nothing, |floor, facts| {
+            self.tighten(world, floor, floors, world.circuit.yes, facts, strict).0
+        });
         Judged { mode, floor, grade, facts: [facts, graded], strict }
     }
 
     /// Adds the strictest verdict of `rules` where they count, and gives whether any surely matches.
-    fn tighten(&mut self, world: &mut World<'p>, say: Say, rules: &[&'p Rule], count: Bit, facts: &Facts, strict: Bit) -> (Say, Bit) {
+    fn tighten(
+        &mut self,
+        world: &mut World<'p>,
+        say: Say,
+        rules: &[&'p Rule],
+        count: Bit,
+        facts: &Facts,
+        strict: Bit,
+    ) -> (Say, Bit) {
         let [allow, ask, deny] = Verdict::ALL.map(|verdict| {
             let rules = rules.iter().copied().filter(|rule| rule.outcome == Outcome::Verdict(verdict));
             self.any_in_force(world, rules, facts, strict, verdict != Verdict::Allow)
@@ -83,7 +101,10 @@ impl<'p> Rules<'p> {
         let pauses = circuit.any([ask.possible, deny.possible]);
         let own = Level([circuit.all([count, pauses]), circuit.all([count, deny.sure])]);
         let doubts = circuit.all([count, deny.possible, !say.verdict.0[0]]);
-        let say = Say { verdict: say.verdict.max(own, circuit), doubts_a_denial: circuit.any([say.doubts_a_denial, doubts]) };
+        let say = Say {
+            verdict: say.verdict.max(own, circuit),
+            doubts_a_denial: circuit.any([say.doubts_a_denial, doubts]),
+        };
         (say, circuit.any([allow.sure, ask.sure, deny.sure]))
     }
 
@@ -91,24 +112,42 @@ impl<'p> Rules<'p> {
         let policy = self.policy;
         [true, false].into_iter().fold(world.grade, |otherwise, default| {
             let [low, medium, high] = Grade::ALL.map(|grade| {
-                let rules = policy.rules.iter().filter(|rule| rule.outcome == Outcome::Grade(grade) && rule.default == default);
-                let [raising, other] = [true, false].map(|tightens| self.any_in_force(world, rules.clone(), facts, strict, tightens).sure);
-                let raises = Level::constant(grade as usize, &world.circuit).exceeds(otherwise, &mut world.circuit);
+                let rules = policy
+                    .rules
+                    .iter()
+                    .filter(|rule| rule.outcome == Outcome::Grade(grade) && rule.default == default);
+                let [raising, other] = [true, false]
+                    .map(|tightens| self.any_in_force(world, rules.clone(), facts, strict, tightens).sure);
+                let raises =
+                    Level::constant(grade as usize, &world.circuit).exceeds(otherwise, &mut world.circuit);
                 world.circuit.choose(raises, raising, other)
             });
-            let (matches, graded) = (world.circuit.any([low, medium, high]), [world.circuit.any([medium, high]), high]);
+            let (matches, graded) =
+                (world.circuit.any([low, medium, high]), [world.circuit.any([medium, high]), high]);
             Level([0, 1].map(|at| world.circuit.choose(matches, graded[at], otherwise.0[at])))
         })
     }
 
     /// That one of some rules with one outcome is in force and matches.
-    fn any_in_force(&mut self, world: &mut World<'p>, rules: impl Iterator<Item = &'p Rule>, facts: &Facts, strict: Bit, tightens: bool) -> Kleene {
+    fn any_in_force(
+        &mut self,
+        world: &mut World<'p>,
+        rules: impl Iterator<Item = &'p Rule>,
+        facts: &Facts,
+        strict: Bit,
+        tightens: bool,
+    ) -> Kleene {
         let (mut by_scope, mut truths) = (BTreeMap::<Scope, (&Rule, Vec<Kleene>)>::new(), Vec::new());
         for rule in rules {
-            by_scope.entry(rule.scope).or_insert((rule, Vec::new())).1.push(self.matches(world, rule, facts, tightens));
+            by_scope
+                .entry(rule.scope)
+                .or_insert((rule, Vec::new()))
+                .1
+                .push(self.matches(world, rule, facts, tightens));
         }
         for (rule, matches) in by_scope.into_values() {
-            let both = [self.is_in_force(world, rule, facts, strict).into(), world.circuit.greatest(&matches)];
+            let both =
+                [self.is_in_force(world, rule, facts, strict).into(), world.circuit.greatest(&matches)];
             truths.push(world.circuit.least(&both));
         }
         world.circuit.greatest(&truths)
@@ -116,7 +155,8 @@ impl<'p> Rules<'p> {
 
     /// That a rule counts for the agent, the project and the mode.
     pub fn is_in_force(&self, world: &mut World<'p>, rule: &Rule, facts: &Facts, strict: Bit) -> Bit {
-        let passes_strict = if rule.outcome == Outcome::Verdict(Verdict::Allow) { !strict } else { world.circuit.yes };
+        let passes_strict =
+            if rule.outcome == Outcome::Verdict(Verdict::Allow) { !strict } else { world.circuit.yes };
         match rule.scope {
             Scope::Floor => world.circuit.yes,
             Scope::Top => passes_strict,
@@ -131,7 +171,11 @@ impl<'p> Rules<'p> {
 
     /// That a `project` block applies.
     pub fn is_in_project(&self, world: &mut World<'p>, block: usize) -> Bit {
-        let atoms: Vec<usize> = self.policy.projects[block].folders.iter().map(|folder| world.atom(Shape::Block(folder))).collect();
+        let atoms: Vec<usize> = self.policy.projects[block]
+            .folders
+            .iter()
+            .map(|folder| world.atom(Shape::Block(folder)))
+            .collect();
         world.circuit.any(atoms.into_iter().map(|id| world.atoms[id].tightening.sure))
     }
 }

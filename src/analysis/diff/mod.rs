@@ -11,6 +11,7 @@ mod circuit;
 mod commands;
 mod confirm;
 mod folders;
+mod futile;
 mod gates;
 mod model;
 mod paths;
@@ -23,6 +24,7 @@ mod values;
 mod wishes;
 mod world;
 
+pub(super) use futile::{Futility, Prover};
 pub use report::{Changed, Config, Diff, Difference, Direction, Line, RiskGate, Undecided};
 
 use super::Trial;
@@ -36,7 +38,11 @@ pub fn diff(old: &Policy, new: &Policy) -> Diff {
     let (wider, mut undecided) = search.run(Direction::Wider);
     let (mut narrower, open) = search.run(Direction::Narrower);
     undecided.extend(open);
-    narrower.extend((0..old.modes.len()).filter(|id| new.mode(&old.modes[*id].name).is_none()).filter_map(|id| lost_mode(old, id)));
+    narrower.extend(
+        (0..old.modes.len())
+            .filter(|id| new.mode(&old.modes[*id].name).is_none())
+            .filter_map(|id| lost_mode(old, id)),
+    );
     let new_modes = new.mode_names().filter(|name| old.mode(name).is_none()).map(str::to_owned).collect();
     Diff { wider, narrower, undecided, new_modes }
 }
@@ -45,7 +51,9 @@ pub fn diff(old: &Policy, new: &Policy) -> Diff {
 fn lost_mode(old: &Policy, mode: usize) -> Option<Difference> {
     let (trial, name) = (Trial::new(old, Some(mode), "", None), old.modes[mode].name.to_string());
     let calls = [Call::shell("ls")].into_iter().chain(old.catalog.tool_names().map(Call::new));
-    let (verdict, call) = calls.map(|call| (trial.evaluator().decide(&call).verdict, call)).find(|(verdict, _)| *verdict != Verdict::Deny)?;
+    let (verdict, call) = calls
+        .map(|call| (trial.evaluator().decide(&call).verdict, call))
+        .find(|(verdict, _)| *verdict != Verdict::Deny)?;
     Some(Difference {
         call,
         mode: Some(name.clone()),

@@ -60,7 +60,9 @@ pub fn counterpart(name: &str, policy: &Policy, new: &Policy) -> Option<ModeId> 
 
 /// Each block that sets a mode, by name, with its place and the mode's name.
 pub fn autonomies<'p>(blocks: &'p [Block], policy: &'p Policy) -> BTreeMap<&'p str, (usize, &'p str)> {
-    let named = |(id, block): (usize, &'p Block)| Some((block.name.as_str(), (id, policy.modes[block.autonomy?.0].name.as_str())));
+    let named = |(id, block): (usize, &'p Block)| {
+        Some((block.name.as_str(), (id, policy.modes[block.autonomy?.0].name.as_str())))
+    };
     blocks.iter().enumerate().filter_map(named).collect()
 }
 
@@ -70,10 +72,18 @@ impl<'p> Model<'p> {
         let mut world = World::new(&policies[NEW].catalog);
         let circuit = &mut world.circuit;
         let (mut any_mode, mut has_card) = (!circuit.yes, !circuit.yes);
-        let modes = policies[NEW].mode_names().map(|name| (name, circuit.alternative(&mut any_mode))).collect();
+        let modes =
+            policies[NEW].mode_names().map(|name| (name, circuit.alternative(&mut any_mode))).collect();
         circuit.require([any_mode]);
         let card = BUILT_IN_MODES.map(|_| circuit.alternative(&mut has_card));
-        let mut choice = Choice { modes, by_flag: !circuit.input(), has_card, nearest: BTreeMap::new(), card, is_granted: circuit.input() };
+        let mut choice = Choice {
+            modes,
+            by_flag: !circuit.input(),
+            has_card,
+            nearest: BTreeMap::new(),
+            card,
+            is_granted: circuit.input(),
+        };
         let projects = policies.map(|policy| autonomies(&policy.projects, policy));
         let overrides = [OLD, NEW].map(|side| {
             let mut overrides = Vec::new();
@@ -91,7 +101,8 @@ impl<'p> Model<'p> {
             overrides.sort_by_key(|(is_its_own, ..)| *is_its_own);
             overrides.into_iter().map(|(_, nearest, mode)| (nearest, mode)).collect::<Vec<_>>()
         });
-        let sides = [OLD, NEW].map(|side| Side::new(&mut world, policies[side], policies[NEW], &choice, &overrides[side]));
+        let sides = [OLD, NEW]
+            .map(|side| Side::new(&mut world, policies[side], policies[NEW], &choice, &overrides[side]));
         Self { world, choice, sides }
     }
 }
@@ -99,12 +110,19 @@ impl<'p> Model<'p> {
 /// Makes `mode` the selected one where `bit` holds.
 fn select(world: &mut World<'_>, selected: &mut [Bit], bit: Bit, mode: ModeId) {
     for (id, known) in selected.iter_mut().enumerate() {
-        *known = if id == mode { world.circuit.any([*known, bit]) } else { world.circuit.all([*known, !bit]) };
+        *known =
+            if id == mode { world.circuit.any([*known, bit]) } else { world.circuit.all([*known, !bit]) };
     }
 }
 
 impl<'p> Side<'p> {
-    fn new(world: &mut World<'p>, policy: &'p Policy, new: &Policy, choice: &Choice<'p>, overrides: &[(Bit, ModeId)]) -> Self {
+    fn new(
+        world: &mut World<'p>,
+        policy: &'p Policy,
+        new: &Policy,
+        choice: &Choice<'p>,
+        overrides: &[(Bit, ModeId)],
+    ) -> Self {
         let mut baseline = vec![!world.circuit.yes; policy.modes.len()];
         let mut own = baseline.clone();
         for (name, bit) in &choice.modes {
@@ -120,13 +138,15 @@ impl<'p> Side<'p> {
         }
         let circuit = &mut world.circuit;
         let has_block = circuit.any(by_block.iter().map(|(_, bit)| *bit));
-        let cards = BUILT_IN_MODES.iter().zip(choice.card).filter_map(|(name, bit)| Some((policy.mode(name)?, bit)));
+        let cards =
+            BUILT_IN_MODES.iter().zip(choice.card).filter_map(|(name, bit)| Some((policy.mode(name)?, bit)));
         by_block.extend(cards.map(|(mode, bit)| (mode, circuit.all([bit, !has_block]))));
         by_block.into_iter().for_each(|(mode, bit)| own[mode] = circuit.any([own[mode], bit]));
         let has_own = circuit.any([has_block, choice.has_card]);
         let is_replaced = circuit.any_pair([[has_block, has_own], [choice.is_granted, choice.has_card]]);
         let is_replaced = circuit.all([is_replaced, !choice.by_flag]);
-        let applies = baseline.iter().zip(&own).map(|(baseline, own)| circuit.any([*baseline, *own])).collect();
+        let applies =
+            baseline.iter().zip(&own).map(|(baseline, own)| circuit.any([*baseline, *own])).collect();
 
         let mut rules = Rules::new(policy);
         let (under_baseline, under_own) = (rules.judge(world, &baseline), rules.judge(world, &own));
@@ -137,7 +157,10 @@ impl<'p> Side<'p> {
             let baseline = Level([circuit.choose(is_replaced, denials, asks), denies]);
             Level(own.verdict.0.map(|bit| circuit.all([bit, has_own]))).max(baseline, circuit)
         };
-        let (mode, floor) = (strictest(under_baseline.mode, under_own.mode), strictest(under_baseline.floor, under_own.floor));
+        let (mode, floor) = (
+            strictest(under_baseline.mode, under_own.mode),
+            strictest(under_baseline.floor, under_own.floor),
+        );
         let held = [(under_baseline, circuit.yes), (under_own, has_own)];
         Self { rules, held, applies, mode, floor, verdict: mode.max(floor, circuit) }
     }

@@ -65,7 +65,9 @@ fn name_covers(wide: Step<'_>, narrow: Step<'_>) -> bool {
         (Step::Glob(wide), Step::Glob(narrow)) => {
             wide == narrow
                 || wide == "*"
-                || !wide.contains(['?', '[', '\\']) && !narrow.contains(['[', '\\']) && wildcard::star(wide, narrow)
+                || !wide.contains(['?', '[', '\\'])
+                    && !narrow.contains(['[', '\\'])
+                    && wildcard::star(wide, narrow)
         }
         _ => false,
     }
@@ -103,4 +105,47 @@ fn ends_differ(one: &str, other: &str, special: &str) -> bool {
     let is_plain = |(one, other): &(char, char)| !special.contains(*one) && !special.contains(*other);
     lower(one).zip(lower(other)).take_while(is_plain).any(|(one, other)| one != other)
         || lower(one).rev().zip(lower(other).rev()).take_while(is_plain).any(|(one, other)| one != other)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::action::Place;
+
+    #[test]
+    fn every_fact_holds_for_every_path() {
+        let names = ["a", "A", "b", "ab", "*", "a*", "*b", "?", "[!a]", "**"];
+        let bodies: Vec<String> = names
+            .iter()
+            .flat_map(|one| names.map(|other| format!("{one}/{other}")))
+            .chain(names.map(Into::into))
+            .collect();
+        let texts = bodies.iter().flat_map(|body| ["", "./", "**/"].map(|start| format!("{start}{body}")));
+        let patterns: Vec<PathPattern> =
+            texts.flat_map(|text| PathPattern::parse(&text).into_iter().flatten()).collect();
+        let (place, mut paths) = (Place::imaginary(), vec![Place::imaginary().project, "/".into()]);
+        for at in 0..42 {
+            paths.extend(["a", "A", "b", "ab"].map(|name| path::join(&paths[at], name)));
+        }
+        let matched = |pattern: &PathPattern| -> Vec<bool> {
+            paths
+                .iter()
+                .flat_map(|path| [false, true].map(|fold| pattern.covers(&place, path, fold)))
+                .collect()
+        };
+        let (matched, mut facts): (Vec<_>, _) = (patterns.iter().map(matched).collect(), 0);
+        for (wide, in_wide) in patterns.iter().zip(&matched) {
+            for (narrow, in_narrow) in patterns.iter().zip(&matched) {
+                let (is_wider, is_apart) = (covers(wide, narrow), are_apart(wide, narrow));
+                let is_wrong =
+                    |(wide, narrow): (&bool, &bool)| *narrow && if *wide { is_apart } else { is_wider };
+                assert!(
+                    !(is_wider || is_apart) || !in_wide.iter().zip(in_narrow).any(is_wrong),
+                    "{wide:?} {narrow:?}"
+                );
+                facts += usize::from(is_wider || is_apart);
+            }
+        }
+        assert!(facts > patterns.len() * 20);
+    }
 }

@@ -8,7 +8,9 @@ use super::values::{AGENT, ARGUMENTS, CLIENT};
 use super::world::World;
 use crate::action::{Effect, Str};
 use crate::policy::pattern::PathPattern;
-use crate::policy::{Condition, Field, Flag, ListId, Outcome, Part, PatternId, Policy, Rule, Sort, Subject, Term};
+use crate::policy::{
+    Condition, Field, Flag, ListId, Outcome, Part, PatternId, Policy, Rule, Sort, Subject, Term,
+};
 use crate::syntax::ast::Operator;
 
 /// What conditions read that differs from one judging of an action to the next.
@@ -60,7 +62,13 @@ impl<'p> Rules<'p> {
     }
 
     /// That a rule matches.
-    pub fn matches(&mut self, world: &mut World<'p>, rule: &'p Rule, facts: &Facts, tightens: bool) -> Kleene {
+    pub fn matches(
+        &mut self,
+        world: &mut World<'p>,
+        rule: &'p Rule,
+        facts: &Facts,
+        tightens: bool,
+    ) -> Kleene {
         let way = Way::of(rule, tightens);
         let both = [self.subject(world, &rule.subject, way), self.condition(world, rule, facts, way)];
         world.circuit.least(&both)
@@ -76,7 +84,8 @@ impl<'p> Rules<'p> {
     pub fn subject(&mut self, world: &mut World<'p>, subject: &Subject, way: Way) -> Kleene {
         let mut parts = Vec::new();
         for part in &subject.parts {
-            let both = [self.list(world, part.list, false, way.tightens), self.uncut(world, subject, part, way)];
+            let both =
+                [self.list(world, part.list, false, way.tightens), self.uncut(world, subject, part, way)];
             parts.push(world.circuit.least(&both));
         }
         let named = if parts.is_empty() { world.circuit.yes.into() } else { world.circuit.greatest(&parts) };
@@ -87,10 +96,17 @@ impl<'p> Rules<'p> {
     /// That the action is of a kind that a subject is about.
     pub fn effect(&self, world: &mut World<'p>, subject: &Subject, way: Way) -> Kleene {
         let has = |effect| subject.effects.contains(effect);
-        let effect = world.effect_is(|effect| has(effect) || way.tightens && effect == Effect::Delete && has(Effect::Write));
-        let sure = if way.tightens && has(Effect::Delete) { world.circuit.any([effect, world.moved]) } else { effect };
+        let effect = world.effect_is(|effect| {
+            has(effect) || way.tightens && effect == Effect::Delete && has(Effect::Write)
+        });
+        let sure = if way.tightens && has(Effect::Delete) {
+            world.circuit.any([effect, world.moved])
+        } else {
+            effect
+        };
         let truth = world.circuit.or_maybe(sure.into(), world.unparsed);
-        let is_of_paths = subject.parts.first().is_some_and(|part| self.policy.lists[part.list].sort == Sort::Path);
+        let is_of_paths =
+            subject.parts.first().is_some_and(|part| self.policy.lists[part.list].sort == Sort::Path);
         if way.tightens && way.is_verdict && is_of_paths {
             return Kleene { sure: world.circuit.all([sure, !world.in_passing]), ..truth };
         }
@@ -99,9 +115,13 @@ impl<'p> Rules<'p> {
 
     /// That no `!` pattern takes the action out of a part.
     pub fn uncut(&mut self, world: &mut World<'p>, subject: &Subject, part: &Part, way: Way) -> Kleene {
-        let lists: Vec<ListId> =
-            if way.tightens { part.cut_by.to_vec() } else { subject.parts.iter().map(|part| part.list).collect() };
-        let cuts: Vec<Kleene> = lists.into_iter().map(|list| self.list(world, list, true, !way.tightens)).collect();
+        let lists: Vec<ListId> = if way.tightens {
+            part.cut_by.to_vec()
+        } else {
+            subject.parts.iter().map(|part| part.list).collect()
+        };
+        let cuts: Vec<Kleene> =
+            lists.into_iter().map(|list| self.list(world, list, true, !way.tightens)).collect();
         !world.circuit.greatest(&cuts)
     }
 
@@ -110,7 +130,8 @@ impl<'p> Rules<'p> {
             return *known;
         }
         let policy = self.policy;
-        let patterns = policy.lists[list].patterns.clone().filter(|id| policy.patterns[*id].is_exception == exceptions);
+        let patterns =
+            policy.lists[list].patterns.clone().filter(|id| policy.patterns[*id].is_exception == exceptions);
         let truth = self.any_of(world, &patterns.collect::<Vec<_>>(), tightens);
         self.lists.insert((list, exceptions, tightens), truth);
         truth
@@ -124,18 +145,20 @@ impl<'p> Rules<'p> {
             truths.push(if tightens { world.atoms[id].tightening } else { world.atoms[id].loosening });
         }
         let truth = world.circuit.greatest(&truths);
-        let unknown = match patterns.first().map(|first| self.policy.lists[self.policy.patterns[*first].list].sort) {
-            None | Some(Sort::Tool) => return truth,
-            Some(Sort::Run) => world.unknown_program,
-            Some(Sort::Path | Sort::Host | Sort::Mcp) => world.unknown_target,
-        };
+        let unknown =
+            match patterns.first().map(|first| self.policy.lists[self.policy.patterns[*first].list].sort) {
+                None | Some(Sort::Tool) => return truth,
+                Some(Sort::Run) => world.unknown_program,
+                Some(Sort::Path | Sort::Host | Sort::Mcp) => world.unknown_target,
+            };
         Kleene { possible: world.circuit.any([truth.possible, unknown, world.unparsed]), ..truth }
     }
 
     fn holds(&mut self, world: &mut World<'p>, condition: &'p Condition, facts: &Facts, way: Way) -> Kleene {
         match condition {
             Condition::All(parts) | Condition::Any(parts) => {
-                let parts: Vec<Kleene> = parts.iter().map(|part| self.holds(world, part, facts, way)).collect();
+                let parts: Vec<Kleene> =
+                    parts.iter().map(|part| self.holds(world, part, facts, way)).collect();
                 if matches!(condition, Condition::All(_)) {
                     world.circuit.least(&parts)
                 } else {
@@ -148,15 +171,25 @@ impl<'p> Rules<'p> {
         }
     }
 
-    fn compare(&self, world: &mut World<'p>, left: &'p Term, operator: Operator, right: &'p Term, facts: &Facts) -> Kleene {
+    fn compare(
+        &self,
+        world: &mut World<'p>,
+        left: &'p Term,
+        operator: Operator,
+        right: &'p Term,
+        facts: &Facts,
+    ) -> Kleene {
         let known = match (operator, left, right) {
             (Operator::NotEqual, ..) => Some(!self.compare(world, left, Operator::Equal, right, facts)),
             (Operator::In, _, Term::List(members)) => {
-                let equal = members.iter().map(|member| self.compare(world, left, Operator::Equal, member, facts));
+                let equal =
+                    members.iter().map(|member| self.compare(world, left, Operator::Equal, member, facts));
                 let equal: Vec<Kleene> = equal.collect();
                 Some(world.circuit.greatest(&equal))
             }
-            (Operator::In, Term::Field(Field::Tool), Term::Field(Field::AllowedTools)) => Some(world.listed.into()),
+            (Operator::In, Term::Field(Field::Tool), Term::Field(Field::AllowedTools)) => {
+                Some(world.listed.into())
+            }
             (Operator::In, ..) => variable_name(right).and_then(|name| {
                 let (list, circuit) = world.variable(name);
                 list.has(left, circuit)
@@ -168,7 +201,10 @@ impl<'p> Rules<'p> {
         known.unwrap_or_else(|| {
             // A mode or a folder is known by a number that means another in the other policy.
             let is_own = [left, right].iter().any(|term| matches!(term, Term::Mode(_) | Term::Folder(_)));
-            let key = format!("{left:?} {operator:?} {right:?} {:?}", is_own.then_some(std::ptr::from_ref(self.policy)));
+            let key = format!(
+                "{left:?} {operator:?} {right:?} {:?}",
+                is_own.then_some(std::ptr::from_ref(self.policy))
+            );
             *world.opaque.entry(key).or_insert_with(|| {
                 let Level([possible, sure]) = Level::input(&mut world.circuit);
                 Kleene { sure, possible }
@@ -177,12 +213,20 @@ impl<'p> Rules<'p> {
     }
 
     /// A comparison whose field or argument, if it has one, stands on the left.
-    fn ordered(&self, world: &mut World<'p>, left: &'p Term, operator: Operator, right: &'p Term, facts: &Facts) -> Option<Kleene> {
+    fn ordered(
+        &self,
+        world: &mut World<'p>,
+        left: &'p Term,
+        operator: Operator,
+        right: &'p Term,
+        facts: &Facts,
+    ) -> Option<Kleene> {
         if let Some(name) = variable_name(left) {
             let (variable, circuit) = world.variable(name);
             return variable.compare(operator, right, circuit);
         } else if let (Some(left), Some(right)) = (level(world, left, facts), level(world, right, facts)) {
-            let (above, below) = (left.exceeds(right, &mut world.circuit), right.exceeds(left, &mut world.circuit));
+            let (above, below) =
+                (left.exceeds(right, &mut world.circuit), right.exceeds(left, &mut world.circuit));
             return Some(Kleene::from(match operator {
                 Operator::Less => below,
                 Operator::LessOrEqual => !above,
@@ -199,7 +243,9 @@ impl<'p> Rules<'p> {
                 let id = world.atom(Shape::Folder(folder));
                 world.atoms[id].tightening
             }
-            (Term::Text(_), Term::Text(_)) | (Term::Mode(_), Term::Mode(_)) => world.circuit.constant(left == right).into(),
+            (Term::Text(_), Term::Text(_)) | (Term::Mode(_), Term::Mode(_)) => {
+                world.circuit.constant(left == right).into()
+            }
             (Term::Number(left), Term::Number(right)) => {
                 let holds = match operator {
                     Operator::Less => left < right,

@@ -6,10 +6,10 @@ use super::atoms::Shape;
 use super::changes::{Change, Kind};
 use super::circuit::{Answer, Bit};
 use super::confirm::{Claim, Judge};
+use super::folders;
 use super::model::{Model, NEW, OLD};
 use super::report::{Changed, Difference, Direction, Line, Undecided};
 use super::sketch::Sketch;
-use super::folders;
 use super::wishes::{self, Wishes};
 use crate::policy::Policy;
 
@@ -60,21 +60,27 @@ impl<'p> Search<'p> {
         let Model { world, sides, choice } = &mut self.model;
         let stricter = sides[strict].verdict.exceeds(sides[1 - strict].verdict, &mut world.circuit);
         // A new mode has no earlier verdicts to tighten.
-        let new_modes = choice.modes.iter().filter(|(name, _)| strict == NEW && self.judge.policies[OLD].mode(name).is_none());
+        let new_modes = choice
+            .modes
+            .iter()
+            .filter(|(name, _)| strict == NEW && self.judge.policies[OLD].mode(name).is_none());
         let differs = world.circuit.all(new_modes.map(|(_, bit)| !*bit).chain([stricter]));
         let is_settled = vec![false; self.changes.len()];
         let mut found = Found { strict, differs, is_settled, examples: Vec::new(), open: Vec::new() };
-        if self.sweep(&mut found, false) == Answer::TooHard || self.sweep(&mut found, true) == Answer::TooHard {
+        if self.sweep(&mut found, false) == Answer::TooHard || self.sweep(&mut found, true) == Answer::TooHard
+        {
             found.open.push((None, TOO_LARGE));
         }
         // Only this question is the proof: it asks about every action, whichever line is behind it.
         if found.examples.is_empty() && found.open.is_empty() {
             match self.model.world.solve(&[differs]) {
                 Answer::TooHard => found.open.push((None, TOO_LARGE)),
-                Answer::Possible => match self.example(&[differs], &[], Claim { strict, rule: None }, true) {
-                    Some((example, _)) => found.examples.push(example),
-                    None => found.open.push((None, self.why_open(&[differs]))),
-                },
+                Answer::Possible => {
+                    match self.example(&[differs], &[], Claim { strict, rule: None, is_thorough: true }) {
+                        Some((example, _)) => found.examples.push(example),
+                        None => found.open.push((None, self.why_open(&[differs]))),
+                    }
+                }
                 Answer::Impossible => {
                     let (examples, open) = folders::differences(&mut self.model, &mut self.judge, strict);
                     (found.examples, found.open) = (examples, open);
@@ -82,18 +88,25 @@ impl<'p> Search<'p> {
             }
         }
         let mut seen = FxHashSet::default();
-        found.examples.retain(|example| seen.insert(format!("{:?}", (&example.call, &example.mode, &example.config))));
+        found
+            .examples
+            .retain(|example| seen.insert(format!("{:?}", (&example.call, &example.mode, &example.config))));
         found.examples.sort_by(|one, other| one.change.cmp(&other.change));
-        let mut shown: FxHashSet<_> = found.examples.iter().filter_map(|example| example.change.clone()).map(Some).collect();
+        let mut shown: FxHashSet<_> =
+            found.examples.iter().filter_map(|example| example.change.clone()).map(Some).collect();
         found.open.retain(|(change, _)| shown.insert(change.clone()));
         found.open.sort();
-        (found.examples, found.open.into_iter().map(|(change, reason)| Undecided { direction, change, reason }).collect())
+        (
+            found.examples,
+            found.open.into_iter().map(|(change, reason)| Undecided { direction, change, reason }).collect(),
+        )
     }
 
     /// Settles each change that has a part in a difference: on plain actions, or with `is_last` on all.
     fn sweep(&mut self, found: &mut Found, is_last: bool) -> Answer {
         let (strict, circuit) = (found.strict, &mut self.model.world.circuit);
-        let (any, sweeping) = (circuit.any(self.changes.iter().map(|change| change.has_a_part[strict])), circuit.input());
+        let (any, sweeping) =
+            (circuit.any(self.changes.iter().map(|change| change.has_a_part[strict])), circuit.input());
         let limit = if is_last { circuit.yes } else { self.is_plain };
         for (id, _) in found.is_settled.iter().enumerate().filter(|(_, is_settled)| **is_settled) {
             circuit.require([!sweeping, !self.changes[id].has_a_part[strict]]);
@@ -107,16 +120,20 @@ impl<'p> Search<'p> {
         }
         loop {
             let answer = self.model.world.solve(&[found.differs, any, sweeping, limit]);
-            let has_a_part = |id: &usize| self.model.world.circuit.holds(self.changes[*id].has_a_part[strict]);
+            let has_a_part =
+                |id: &usize| self.model.world.circuit.holds(self.changes[*id].has_a_part[strict]);
             // What the stricter policy no longer says explains a loosening better than a rule that merely asks.
-            let first = || (0..self.changes.len()).filter(has_a_part).min_by_key(|id| self.changes[*id].side != strict);
+            let first = || {
+                (0..self.changes.len()).filter(has_a_part).min_by_key(|id| self.changes[*id].side != strict)
+            };
             let Some(id) = (answer == Answer::Possible).then(first).flatten() else { return answer };
-            let (bits, atoms) = ([found.differs, self.changes[id].has_a_part[strict], sweeping, limit], self.atoms_of(id));
+            let (bits, atoms) =
+                ([found.differs, self.changes[id].has_a_part[strict], sweeping, limit], self.atoms_of(id));
             let mut done = vec![id];
-            match self.example(&bits, &atoms, self.claim(id, strict), is_last) {
+            match self.example(&bits, &atoms, self.claim(id, strict, is_last)) {
                 Some((example, sketch)) => {
                     self.record(found, id, example);
-                    done.extend(self.reuse(found, id, &sketch));
+                    done.extend(self.reuse(found, id, &sketch, is_last));
                 }
                 None if is_last => found.open.push((Some(self.line_of(id)), self.why_open(&bits))),
                 None => {}
@@ -128,23 +145,28 @@ impl<'p> Search<'p> {
     }
 
     /// A confirmed example of an action for which `bits` hold, with its sketch. `atoms` are the changed patterns.
-    fn example(&mut self, bits: &[Bit], atoms: &[usize], claim: Claim, is_thorough: bool) -> Option<(Difference, Sketch<'p>)> {
+    fn example(&mut self, bits: &[Bit], atoms: &[usize], claim: Claim) -> Option<(Difference, Sketch<'p>)> {
         let trying = self.model.world.circuit.input();
-        let (bits, wishes) = ([bits, &[trying]].concat(), self.wishes.in_order(wishes::likely_effect(&mut self.model.world, atoms)));
+        let (bits, wishes) = (
+            [bits, &[trying]].concat(),
+            self.wishes.in_order(wishes::likely_effect(&mut self.model.world, atoms)),
+        );
         let mut example = None;
-        for _ in 0..MOST_ANSWERS[usize::from(is_thorough)] {
+        for _ in 0..MOST_ANSWERS[usize::from(claim.is_thorough)] {
             if example.is_some() || self.model.world.solve_wishing(&bits, &wishes) != Answer::Possible {
                 break;
             }
             let sketch = self.model.sketch(atoms);
-            example = self.judge.example(&sketch, claim, is_thorough).map(|example| (example, sketch));
+            example = self.judge.example(&sketch, claim).map(|example| (example, sketch));
             let world = &mut self.model.world;
             world.other_work += std::mem::take(&mut self.judge.work);
             // The next answer must differ in its action, or give up another wish.
             let patterns = world.matching().into_iter().map(|id| world.atoms[id].tightening.possible);
-            let traits = world.effects.into_iter().chain(world.grade.0.into_iter().flat_map(|bit| [bit, !bit]));
+            let traits =
+                world.effects.into_iter().chain(world.grade.0.into_iter().flat_map(|bit| [bit, !bit]));
             let kept = self.wishes.usual.iter().copied();
-            let held: Vec<Bit> = patterns.chain(traits).chain(kept).filter(|bit| world.circuit.holds(*bit)).collect();
+            let held: Vec<Bit> =
+                patterns.chain(traits).chain(kept).filter(|bit| world.circuit.holds(*bit)).collect();
             world.circuit.require(held.into_iter().chain([trying]).map(|bit| !bit));
         }
         self.model.world.circuit.require([!trying]);
@@ -152,26 +174,37 @@ impl<'p> Search<'p> {
     }
 
     /// Tries the sketch of one change's example on the changes after it, and gives those that it settles.
-    fn reuse(&mut self, found: &mut Found, id: usize, sketch: &Sketch<'p>) -> Vec<usize> {
+    fn reuse(&mut self, found: &mut Found, id: usize, sketch: &Sketch<'p>, is_thorough: bool) -> Vec<usize> {
         let (mut settled, mut misses) = (Vec::new(), 0);
-        let own: Vec<String> = self.atoms_of(id).iter().map(|atom| self.model.world.atoms[*atom].shape.key()).collect();
-        let context: Vec<Shape<'p>> = sketch.shapes.iter().filter(|shape| !own.contains(&shape.key())).cloned().collect();
+        let own: Vec<String> =
+            self.atoms_of(id).iter().map(|atom| self.model.world.atoms[*atom].shape.key()).collect();
+        let context: Vec<Shape<'p>> =
+            sketch.shapes.iter().filter(|shape| !own.contains(&shape.key())).cloned().collect();
         let kind = |search: &Self, id: usize| {
-            let Change { side, kind: Kind::Rule(rule, patterns), .. } = &search.changes[id] else { return None };
+            let Change { side, kind: Kind::Rule(rule, patterns), .. } = &search.changes[id] else {
+                return None;
+            };
             let policy = search.judge.policies[*side];
-            let (rule, sort) = (&policy.rules[*rule], policy.lists[policy.patterns[*patterns.first()?].list].sort);
+            let (rule, sort) =
+                (&policy.rules[*rule], policy.lists[policy.patterns[*patterns.first()?].list].sort);
             Some((*side, rule.outcome, rule.scope, rule.subject.effects, sort))
         };
-        let Some(wanted) = kind(self, id).filter(|_| self.changes.len() > MANY_CHANGES) else { return settled };
+        let Some(wanted) = kind(self, id).filter(|_| self.changes.len() > MANY_CHANGES) else {
+            return settled;
+        };
         for other in (id + 1..self.changes.len()).chain(0..id) {
             if found.is_settled[other] || kind(self, other) != Some(wanted) {
                 continue;
             } else if misses == MOST_MISSES || self.model.world.is_spent() {
                 break;
             }
-            let first = self.atoms_of(other).into_iter().take(1).map(|atom| self.model.world.atoms[atom].shape.clone());
+            let first = self
+                .atoms_of(other)
+                .into_iter()
+                .take(1)
+                .map(|atom| self.model.world.atoms[atom].shape.clone());
             let sketch = Sketch { shapes: first.chain(context.iter().cloned()).collect(), ..sketch.clone() };
-            let example = self.judge.example(&sketch, self.claim(other, found.strict), false);
+            let example = self.judge.example(&sketch, self.claim(other, found.strict, is_thorough));
             self.model.world.other_work += std::mem::take(&mut self.judge.work);
             misses = if example.is_some() { 0 } else { misses + 1 };
             if let Some(example) = example {
@@ -196,12 +229,19 @@ impl<'p> Search<'p> {
 
     fn atoms_of(&mut self, id: usize) -> Vec<usize> {
         let Change { side, kind: Kind::Rule(_, patterns), .. } = &self.changes[id] else { return Vec::new() };
-        patterns.iter().map(|pattern| self.model.sides[*side].rules.atom(&mut self.model.world, *pattern)).collect()
+        patterns
+            .iter()
+            .map(|pattern| self.model.sides[*side].rules.atom(&mut self.model.world, *pattern))
+            .collect()
     }
 
-    fn claim(&self, id: usize, strict: usize) -> Claim {
+    fn claim(&self, id: usize, strict: usize, is_thorough: bool) -> Claim {
         let Change { side, kind, .. } = &self.changes[id];
-        Claim { strict, rule: if let Kind::Rule(rule, _) = kind { Some((*side, *rule)) } else { None } }
+        Claim {
+            strict,
+            is_thorough,
+            rule: if let Kind::Rule(rule, _) = kind { Some((*side, *rule)) } else { None },
+        }
     }
 
     fn line_of(&self, id: usize) -> Changed {
@@ -209,7 +249,9 @@ impl<'p> Search<'p> {
         let policy = self.judge.policies[*side];
         let line = match kind {
             Kind::Rule(rule, _) => Line::at(policy, policy.rules[*rule].at),
-            Kind::Autonomy(at) => Line { text: format!("autonomy {}", policy.text(*at)), ..Line::at(policy, *at) },
+            Kind::Autonomy(at) => {
+                Line { text: format!("autonomy {}", policy.text(*at)), ..Line::at(policy, *at) }
+            }
             Kind::Mode(mode) => Line::of_mode(policy, *mode),
         };
         Changed { added: *side == NEW, line }

@@ -57,15 +57,28 @@ impl<'p> Model<'p> {
         Sketch {
             shapes: shapes.map(|atom| atom.shape.clone()).collect(),
             client_tool,
-            effect: Effect::ALL.into_iter().find(|effect| holds(world.effects[*effect as usize])).unwrap_or(Effect::None),
+            effect: Effect::ALL
+                .into_iter()
+                .find(|effect| holds(world.effects[*effect as usize]))
+                .unwrap_or(Effect::None),
             is_in_doubt: holds(world.unknown_target) || atoms().any(|atom| !holds(atom.tightening.sure)),
             is_unreadable: holds(world.unknown_program) || holds(world.unparsed),
             moved: holds(world.moved),
             untrusted: holds(world.untrusted),
-            values: world.variables.iter().filter_map(|it| Some((it.name.clone(), it.value(circuit)?))).collect(),
-            model_grade: Some(Grade::ALL[world.model_grade.place(circuit)]).filter(|grade| *grade > Grade::Low),
+            values: world
+                .variables
+                .iter()
+                .filter_map(|it| Some((it.name.clone(), it.value(circuit)?)))
+                .collect(),
+            model_grade: Some(Grade::ALL[world.model_grade.place(circuit)])
+                .filter(|grade| *grade > Grade::Low),
             ungraded: holds(world.ungraded),
-            mode: self.choice.modes.iter().find(|(_, bit)| holds(*bit)).map_or(DEFAULT_MODE, |(name, _)| name),
+            mode: self
+                .choice
+                .modes
+                .iter()
+                .find(|(_, bit)| holds(*bit))
+                .map_or(DEFAULT_MODE, |(name, _)| name),
             by_flag: holds(self.choice.by_flag),
             settings: Settings {
                 allowed_tools: Vec::new(),

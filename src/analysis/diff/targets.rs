@@ -24,13 +24,20 @@ pub fn start(pattern: &PathPattern, place: &Place) -> String {
 
 /// Paths that lie in as many of `patterns` as they can. One that may lie anywhere is put into `folder`.
 fn merged(patterns: &[&PathPattern], folder: &str, place: &Place) -> Vec<String> {
-    let is_placed = |pattern: &&&PathPattern| !pattern.fixed.is_empty() || !pattern.is_at_any_depth() && pattern.anchor != Anchor::Root;
-    let starts = patterns.iter().filter(is_placed).filter_map(|pattern| pattern.example(&start(pattern, place), None, false));
+    let is_placed = |pattern: &&&PathPattern| {
+        !pattern.fixed.is_empty() || !pattern.is_at_any_depth() && pattern.anchor != Anchor::Root
+    };
+    let starts = patterns
+        .iter()
+        .filter(is_placed)
+        .filter_map(|pattern| pattern.example(&start(pattern, place), None, false));
     let mut paths: Vec<String> = starts.take(MOST_STARTS).collect();
     if paths.is_empty() {
         paths.push(folder.into());
     }
-    for (path, pattern) in (0..paths.len()).flat_map(|path| patterns.iter().map(move |pattern| (path, pattern))) {
+    for (path, pattern) in
+        (0..paths.len()).flat_map(|path| patterns.iter().map(move |pattern| (path, pattern)))
+    {
         if !pattern.covers(place, &paths[path], false)
             && let Some(deeper) = pattern.example(&start(pattern, place), Some(&paths[path]), false)
         {
@@ -44,11 +51,17 @@ fn merged(patterns: &[&PathPattern], folder: &str, place: &Place) -> Vec<String>
 
 /// Texts that might match all of some patterns in which only `*` is special.
 pub fn names<'a>(patterns: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
-    let mut names: Vec<String> = patterns.clone().take(MOST_STARTS).map(|pattern| pattern.replace('*', "x")).collect();
+    let mut names: Vec<String> =
+        patterns.clone().take(MOST_STARTS).map(|pattern| pattern.replace('*', "x")).collect();
     for one in patterns.clone().take(MOST_STARTS).filter(|pattern| pattern.contains('*')) {
         names.push(one.replace('*', "y.z"));
         for other in patterns.clone().take(MOST_STARTS).filter(|other| *other != one) {
-            names.extend(other.split(['*', '/']).filter(|piece| !piece.is_empty()).map(|piece| one.replace('*', piece)));
+            names.extend(
+                other
+                    .split(['*', '/'])
+                    .filter(|piece| !piece.is_empty())
+                    .map(|piece| one.replace('*', piece)),
+            );
         }
     }
     names.sort_by_key(|name| patterns.clone().filter(|pattern| !wildcard::star(pattern, name)).count());
@@ -58,7 +71,10 @@ pub fn names<'a>(patterns: impl Iterator<Item = &'a str> + Clone) -> Vec<String>
 
 impl Sketch<'_> {
     fn paths(&self) -> Vec<&PathPattern> {
-        self.shapes.iter().filter_map(|shape| if let Shape::Path(path) = shape { Some(*path) } else { None }).collect()
+        self.shapes
+            .iter()
+            .filter_map(|shape| if let Shape::Path(path) = shape { Some(*path) } else { None })
+            .collect()
     }
 
     /// The projects to try. With `is_thorough`, also those that lie elsewhere than in the home folder.
@@ -73,11 +89,15 @@ impl Sketch<'_> {
         if !blocks.is_empty() {
             let folders = merged(&blocks, HOME, &usual).into_iter();
             let both = folders.flat_map(|folder| [path::join(&folder, "project"), folder].into_iter().rev());
-            return both.filter(|folder| self.untrusted || path::beneath(HOME, folder).is_none()).map(Some).collect();
+            return both
+                .filter(|folder| self.untrusted || path::beneath(HOME, folder).is_none())
+                .map(Some)
+                .collect();
         } else if self.untrusted {
             return vec![Some(HOME.into()), Some("/".into())];
         }
-        let (inside, outside): (Vec<_>, Vec<_>) = self.paths().into_iter().partition(|path| path.anchor == Anchor::Project);
+        let (inside, outside): (Vec<_>, Vec<_>) =
+            self.paths().into_iter().partition(|path| path.anchor == Anchor::Project);
         let mut projects = vec![None];
         if is_thorough && !inside.is_empty() {
             let above = merged(&outside, "/srv", &usual).into_iter().take(1);
@@ -90,21 +110,30 @@ impl Sketch<'_> {
     pub fn targets(&self, place: &Place) -> Vec<String> {
         match self.effect.target_kind() {
             Some(TargetKind::Host) => {
-                let hosts = self.shapes.iter().filter_map(|shape| if let Shape::Host(host) = shape { Some(*host) } else { None });
+                let hosts = self
+                    .shapes
+                    .iter()
+                    .filter_map(|shape| if let Shape::Host(host) = shape { Some(*host) } else { None });
                 let port = hosts.clone().find_map(|host| host.port);
                 let mut names = names(hosts.map(|host| host.name.as_str()));
                 if names.iter().all(|name| !name.contains('.') && name.len() < 4) {
                     names.splice(..0, ["example.com".into(), "localhost".into()]);
                 }
-                let urls = names.into_iter().map(|name| if name.contains(':') { format!("[{name}]") } else { name });
+                let urls =
+                    names.into_iter().map(|name| if name.contains(':') { format!("[{name}]") } else { name });
                 urls.flat_map(|name| {
-                    let own = port.map_or_else(|| format!("https://{name}/"), |port| format!("https://{name}:{port}/"));
+                    let own = port
+                        .map_or_else(|| format!("https://{name}/"), |port| format!("https://{name}:{port}/"));
                     [own, format!("https://{name}:8443/")]
                 })
                 .collect()
             }
             Some(TargetKind::Mcp) => {
-                let mut names = names(self.shapes.iter().filter_map(|shape| if let Shape::Mcp(name) = shape { Some(*name) } else { None }));
+                let mut names = names(
+                    self.shapes
+                        .iter()
+                        .filter_map(|shape| if let Shape::Mcp(name) = shape { Some(*name) } else { None }),
+                );
                 names.extend(names.is_empty().then(|| "server/tool".into()));
                 names
             }
@@ -116,7 +145,9 @@ impl Sketch<'_> {
                     let mut both = [path::join(&path, "file"), path];
                     both.rotate_left(usize::from(is_a_file));
                     for path in both.map(|path| written(&path, place)) {
-                        paths.extend((!paths.contains(&path) && !path.starts_with("/.examples")).then_some(path));
+                        paths.extend(
+                            (!paths.contains(&path) && !path.starts_with("/.examples")).then_some(path),
+                        );
                     }
                 }
                 paths
@@ -128,6 +159,7 @@ impl Sketch<'_> {
 /// A path from the project or from `~`, in a spelling that no tool takes for anything else.
 pub fn written(path: &str, place: &Place) -> String {
     let short = place.shorten(path);
-    let is_inside = path::beneath(path, &place.project).is_some() && place.project != place.home && place.project != "/";
+    let is_inside =
+        path::beneath(path, &place.project).is_some() && place.project != place.home && place.project != "/";
     if is_inside && short.starts_with(['-', '~', '$']) { format!("./{short}") } else { short }
 }

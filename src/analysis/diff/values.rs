@@ -81,9 +81,12 @@ impl Variable {
     pub fn compare(&mut self, operator: Operator, constant: &Term, circuit: &mut Circuit) -> Option<Kleene> {
         let (fits, holds) = match (constant, operator) {
             (Term::Text(text), Operator::Equal) => (self.is_text, self.is(text, circuit)),
-            (Term::Boolean(truth), Operator::Equal) => (self.is_boolean, if *truth { self.is_true } else { !self.is_true }),
+            (Term::Boolean(truth), Operator::Equal) => {
+                (self.is_boolean, if *truth { self.is_true } else { !self.is_true })
+            }
             (Term::Number(number), _) => {
-                let [at_least, above] = [false, true].map(|strictly| self.reaches((*number, strictly), circuit));
+                let [at_least, above] =
+                    [false, true].map(|strictly| self.reaches((*number, strictly), circuit));
                 let holds = match operator {
                     Operator::Less => !at_least,
                     Operator::LessOrEqual => !above,
@@ -126,8 +129,14 @@ impl Variable {
         let holds = |bit: &Bit| circuit.holds(*bit);
         if holds(&self.is_text) {
             let known = self.texts.iter().find(|(_, bit)| holds(bit)).map(|(text, _)| text.to_string());
-            let fresh = (self.name.len() == 1).then(String::new).into_iter().chain((1..).map(|count| "x".repeat(count)));
-            let text = known.into_iter().chain(fresh.filter(|text| !self.texts.contains_key(text.as_str()))).next()?;
+            let fresh = (self.name.len() == 1)
+                .then(String::new)
+                .into_iter()
+                .chain((1..).map(|count| "x".repeat(count)));
+            let text = known
+                .into_iter()
+                .chain(fresh.filter(|text| !self.texts.contains_key(text.as_str())))
+                .next()?;
             (self.name.len() > 1 || !text.is_empty()).then(|| json!(text))
         } else if holds(&self.is_number) {
             let reached = self.bounds.partition_point(|(_, bit)| holds(bit));
@@ -149,7 +158,8 @@ impl Variable {
     /// That it has a type which none of its comparisons expects.
     pub fn is_odd(&self, circuit: &mut Circuit) -> Bit {
         let expected = [(self.is_text, self.texts.is_empty()), (self.is_number, self.bounds.is_empty())];
-        let mut fitting: Vec<Bit> = expected.iter().filter(|(_, is_unused)| !is_unused).map(|(bit, _)| *bit).collect();
+        let mut fitting: Vec<Bit> =
+            expected.iter().filter(|(_, is_unused)| !is_unused).map(|(bit, _)| *bit).collect();
         if fitting.is_empty() {
             fitting.push(if self.members.is_empty() { self.is_boolean } else { self.is_present });
         }

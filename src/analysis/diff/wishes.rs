@@ -3,8 +3,8 @@
 use super::atoms::Shape;
 use super::circuit::Bit;
 use super::model::{Model, NEW};
+use super::targets;
 use super::world::World;
-use super::{calls, targets};
 use crate::action::{Call, Effect, EmptyDisk, Surroundings, read_call};
 use crate::policy::DEFAULT_MODE;
 
@@ -21,26 +21,46 @@ pub struct Wishes {
 impl Wishes {
     /// For a model whose formulas are all built.
     pub fn new(model: &mut Model<'_>, is_plain: Bit) -> Self {
-    // Of the built-in lists, the first patterns are the ones that everybody knows.
-    let (world, side) = (&mut model.world, &mut model.sides[NEW]);
-    let policy = side.rules.policy;
-    let built_in = policy.lists.iter().flat_map(|list| list.patterns.clone().skip(2)).filter(|id| policy.is_built_in(policy.patterns[*id].at));
-    let rare: Vec<usize> = built_in.map(|pattern| side.rules.atom(world, pattern)).collect();
-    let clients = world.atoms.iter().filter(|atom| matches!(atom.shape, Shape::Tool(_))).map(|atom| atom.layers[1]);
-    let circuit = &mut world.circuit;
-    let (rare, by_client) = (circuit.any(rare.into_iter().map(|id| world.atoms[id].tightening.sure)), circuit.any(clients));
-    let odd_types: Vec<Bit> = world.variables.iter().map(|variable| variable.is_odd(circuit)).collect();
-    let usual_grades = Effect::ALL.map(|effect| [world.effects[effect as usize], world.grade.is(effect.usual_grade() as usize, circuit)]);
-    let is_usual = circuit.any_pair(usual_grades);
-    let has_usual_gate = circuit.all([world.risk_gate, world.confirm_at.0[1]]);
-    let choice = &model.choice;
-        let mut nice = vec![is_usual, !circuit.any(odd_types), !by_client, !world.moved, world.confirm_unknown];
+        // Of the built-in lists, the first patterns are the ones that everybody knows.
+        let (world, side) = (&mut model.world, &mut model.sides[NEW]);
+        let policy = side.rules.policy;
+        let built_in = policy
+            .lists
+            .iter()
+            .flat_map(|list| list.patterns.clone().skip(2))
+            .filter(|id| policy.is_built_in(policy.patterns[*id].at));
+        let rare: Vec<usize> = built_in.map(|pattern| side.rules.atom(world, pattern)).collect();
+        let clients =
+            world.atoms.iter().filter(|atom| matches!(atom.shape, Shape::Tool(_))).map(|atom| atom.layers[1]);
+        let circuit = &mut world.circuit;
+        let (rare, by_client) =
+            (circuit.any(rare.into_iter().map(|id| world.atoms[id].tightening.sure)), circuit.any(clients));
+        let odd_types: Vec<Bit> = world.variables.iter().map(|variable| variable.is_odd(circuit)).collect();
+        let usual_grades = Effect::ALL.map(|effect| {
+            [world.effects[effect as usize], world.grade.is(effect.usual_grade() as usize, circuit)]
+        });
+        let is_usual = circuit.any_pair(usual_grades);
+        let has_usual_gate = circuit.all([world.risk_gate, world.confirm_at.0[1]]);
+        let choice = &model.choice;
+        let mut nice =
+            vec![is_usual, !circuit.any(odd_types), !by_client, !world.moved, world.confirm_unknown];
         nice.extend(choice.modes.iter().filter(|(name, _)| *name == DEFAULT_MODE).map(|(_, bit)| *bit));
         nice.push(!rare);
-        nice.extend([Effect::List, Effect::Delete, Effect::Note, Effect::None].map(|effect| !world.effects[effect as usize]));
+        nice.extend(
+            [Effect::Write, Effect::Read, Effect::Fetch, Effect::Exec]
+                .map(|effect| world.effects[effect as usize]),
+        );
         Self {
             needed: vec![!choice.has_card, !world.linked, !world.in_passing],
-            usual: vec![choice.by_flag, !world.untrusted, is_plain, !world.listed, !world.ungraded, !world.model_grade.0[0], has_usual_gate],
+            usual: vec![
+                choice.by_flag,
+                !world.untrusted,
+                is_plain,
+                !world.listed,
+                !world.ungraded,
+                !world.model_grade.0[0],
+                has_usual_gate,
+            ],
             nice,
         }
     }
@@ -55,7 +75,7 @@ impl Wishes {
 pub fn likely_effect(world: &mut World<'_>, atoms: &[usize]) -> Option<Bit> {
     let Shape::Run(run) = world.atoms[*atoms.first()?].shape else { return None };
     let around = Surroundings { catalog: world.catalog, place: &targets::place(None), disk: &EmptyDisk };
-    let lines = [calls::sample(run, "x"), format!("{} x", calls::sample(run, "x"))];
+    let lines = [run.example(), format!("{} x", run.example())];
     let actions = lines.iter().flat_map(|line| read_call(&Call::shell(line), around).actions);
     let effects: Vec<Effect> = actions.map(|action| action.effect).collect();
     Some(world.effect_is(|effect| effects.contains(&effect)))

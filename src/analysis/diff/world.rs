@@ -66,7 +66,8 @@ impl<'p> World<'p> {
         let (mut any_effect, mut any_target) = (!circuit.yes, !circuit.yes);
         let effects = Effect::ALL.map(|_| circuit.alternative(&mut any_effect));
         circuit.require([any_effect]);
-        let [named, unknown_target, unknown_program, unparsed] = [(); 4].map(|()| circuit.alternative(&mut any_target));
+        let [named, unknown_target, unknown_program, unparsed] =
+            [(); 4].map(|()| circuit.alternative(&mut any_target));
         let [moved, in_passing, linked, untrusted, ungraded, listed] = [(); 6].map(|()| circuit.input());
         let [grade, model_grade, lowered] = [(); 3].map(|()| Level::input(&mut circuit));
         let mut world = Self {

@@ -24,12 +24,19 @@ pub fn text(diff: &Diff, home: &Home) -> String {
             for (at, entry) in examples.iter().enumerate().take(MOST_EXAMPLES) {
                 text += &example(entry);
                 let rules = |entry: &Difference| (entry.old_rule.clone(), entry.new_rule.clone());
-                if examples.get(at + 1).filter(|_| at + 1 < MOST_EXAMPLES).is_none_or(|next| rules(next) != rules(entry)) {
+                if examples
+                    .get(at + 1)
+                    .filter(|_| at + 1 < MOST_EXAMPLES)
+                    .is_none_or(|next| rules(next) != rules(entry))
+                {
                     text += &deciding_rules(entry, home);
                 }
             }
             if examples.len() > MOST_EXAMPLES {
-                text += &format!("      {DIM}and {} more, which --json lists{DIM:#}\n", examples.len() - MOST_EXAMPLES);
+                text += &format!(
+                    "      {DIM}and {} more, which --json lists{DIM:#}\n",
+                    examples.len() - MOST_EXAMPLES
+                );
             }
             text.push('\n');
         }
@@ -39,7 +46,8 @@ pub fn text(diff: &Diff, home: &Home) -> String {
     }
     for open in &diff.undecided {
         let direction = if open.direction == Direction::Wider { "wider" } else { "narrower" };
-        text += &format!("{}      may be {direction}: {}\n\n", changed(open.change.as_ref(), home), open.reason);
+        text +=
+            &format!("{}      may be {direction}: {}\n\n", changed(open.change.as_ref(), home), open.reason);
     }
     text + &summary(diff)
 }
@@ -52,14 +60,27 @@ fn summary(diff: &Diff) -> String {
     let (wider, narrower) = (by_line(&diff.wider).count(), by_line(&diff.narrower).count());
     let is_shown = |mode: &&String| diff.wider.iter().any(|entry| entry.mode.as_ref() == Some(mode));
     let quiet_modes = diff.new_modes.iter().filter(|mode| !is_shown(mode));
-    let modes: String = quiet_modes.map(|mode| format!("new mode `{}`, compared with the one that it extends\n", printable(mode))).collect();
-    modes + &match (wider, narrower, diff.undecided.len()) {
-        (0, 0, 0) if diff.new_modes.is_empty() => format!("{GREEN}no change{GREEN:#}: every call gets the same verdict\n"),
-        (0, 0, 0) => format!("{GREEN}nothing wider{GREEN:#}: every call gets the same verdict in the old modes\n"),
-        (0, _, 0) => format!("{GREEN}only tightens{GREEN:#}: {narrower} narrower, and no call gets a looser verdict\n"),
-        (0, _, open) => format!("{YELLOW}undecided{YELLOW:#}: 0 wider, {narrower} narrower, {open} undecided\n"),
-        (_, _, open) => format!("{RED}loosens{RED:#}: {wider} wider, {narrower} narrower, {open} undecided\n"),
-    }
+    let modes: String = quiet_modes
+        .map(|mode| format!("new mode `{}`, compared with the one that it extends\n", printable(mode)))
+        .collect();
+    modes
+        + &match (wider, narrower, diff.undecided.len()) {
+            (0, 0, 0) if diff.new_modes.is_empty() => {
+                format!("{GREEN}no change{GREEN:#}: every call gets the same verdict\n")
+            }
+            (0, 0, 0) => {
+                format!("{GREEN}nothing wider{GREEN:#}: every call gets the same verdict in the old modes\n")
+            }
+            (0, _, 0) => format!(
+                "{GREEN}only tightens{GREEN:#}: {narrower} narrower, and no call gets a looser verdict\n"
+            ),
+            (0, _, open) => {
+                format!("{YELLOW}undecided{YELLOW:#}: 0 wider, {narrower} narrower, {open} undecided\n")
+            }
+            (_, _, open) => {
+                format!("{RED}loosens{RED:#}: {wider} wider, {narrower} narrower, {open} undecided\n")
+            }
+        }
 }
 
 fn place(line: &Line, home: &Home) -> String {
@@ -69,7 +90,9 @@ fn place(line: &Line, home: &Home) -> String {
 }
 
 fn changed(change: Option<&Changed>, home: &Home) -> String {
-    let Some(Changed { added, line }) = change else { return format!("  {BOLD}the policy as a whole{BOLD:#}\n") };
+    let Some(Changed { added, line }) = change else {
+        return format!("  {BOLD}the policy as a whole{BOLD:#}\n");
+    };
     let (sign, text) = (if *added { '+' } else { '-' }, shortened(&line.text, 100));
     format!("  {BOLD}{sign} {}{BOLD:#}  {DIM}{}{DIM:#}\n", printable(&text), place(line, home))
 }
@@ -80,12 +103,18 @@ fn example(entry: &Difference) -> String {
         [] => "with no --mode".to_owned(),
         modes => format!("in {}", modes.join(", ")),
     }];
-    let named = [("as", &call.agent), ("at", &call.cwd), ("from", &call.client), ("called", &call.client_tool)];
-    circumstances.extend(named.iter().filter_map(|(word, value)| Some(format!("{word} {}", value.as_ref()?))));
+    let named =
+        [("as", &call.agent), ("at", &call.cwd), ("from", &call.client), ("called", &call.client_tool)];
+    circumstances
+        .extend(named.iter().filter_map(|(word, value)| Some(format!("{word} {}", value.as_ref()?))));
     circumstances.extend(call.graded.then(|| "with no grade from the model".into()));
     circumstances.extend(entry.config.iter().flat_map(settings));
     let (from, to) = (style(*old), style(*new));
-    format!("      {from}{old:5}{from:#} -> {to}{new:5}{to:#}  {}  {DIM}{}{DIM:#}\n", printable(&call_text(call)), printable(&circumstances.join("; ")))
+    format!(
+        "      {from}{old:5}{from:#} -> {to}{new:5}{to:#}  {}  {DIM}{}{DIM:#}\n",
+        printable(&call_text(call)),
+        printable(&circumstances.join("; "))
+    )
 }
 
 fn call_text(call: &Call) -> String {
@@ -111,7 +140,8 @@ fn settings(config: &Config) -> Vec<String> {
 fn deciding_rules(entry: &Difference, home: &Home) -> String {
     let own = entry.change.as_ref().map(|change| &change.line);
     let rules = [("was", &entry.old_rule), ("now", &entry.new_rule)].into_iter();
-    let shown = rules.filter_map(|(word, rule)| Some((word, rule.as_ref().filter(|rule| Some(*rule) != own)?)));
+    let shown =
+        rules.filter_map(|(word, rule)| Some((word, rule.as_ref().filter(|rule| Some(*rule) != own)?)));
     let mut text: String = shown
         .map(|(word, rule)| {
             let statement = shortened(rule.text.split(" because ").next().unwrap_or_default(), 70);

@@ -1,19 +1,18 @@
 //! `apx policy diff`.
 
 use std::fs;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use super::changes;
 use crate::analysis::diff::diff;
+use crate::cli::context::{STDIN, home_if_any, read_stream, working_folder};
 use crate::cli::failure::{Failure, Outcome};
 use crate::cli::output::{self, Format};
-use crate::limits;
-use crate::machine::files::{Reader, cause, decode, too_large};
-use crate::machine::home::Home;
-use crate::machine::rules::{load_catalog, load_policy, open_policy, policy_file};
+use crate::machine::files::{Reader, cause, real_path};
+use crate::machine::rules::{load_catalog, load_policy, open_policy};
 use crate::policy::{File, Policy};
 
 #[derive(Debug, clap::Args)]
@@ -37,8 +36,7 @@ impl Arguments {
         if is_stdin(&self.old) && is_stdin(&self.new) {
             return Err(Failure::usage("only one policy can come from `-`", "name a file for the other"));
         }
-        // In CI there may be no home at all.
-        let home = Home::from_env().unwrap_or_else(|_| Home::of_user("/nonexistent"));
+        let home = home_if_any();
         let mut reader = Reader::default();
         let (catalog, mut faults) = load_catalog(&mut reader, &home);
         let (catalog, mut policies) = (Arc::new(catalog), Vec::new());
@@ -73,24 +71,32 @@ fn is_stream(path: &Path) -> bool {
 
 /// A policy that has no folder of its own, so that its `use` lines start from that of the `other` one.
 fn stream(path: &Path, other: &Path) -> Result<File, Failure> {
-    let (name, mut bytes) = (if is_stdin(path) { Path::new("<stdin>") } else { path }, Vec::new());
-    let mut read = |from: &mut dyn Read| from.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes);
-    if is_stdin(path) { read(&mut io::stdin()) } else { fs::File::open(path).and_then(|mut file| read(&mut file)) }
-        .map_err(|error| Failure::new(format!("cannot read `{}`: {}", name.display(), cause(&error)), ""))?;
-    if bytes.len() > limits::FILE_BYTES {
-        return Err(too_large(name, limits::FILE_BYTES).into());
-    }
-    let beside = fs::canonicalize(other).ok().filter(|_| !is_stream(other)).unwrap_or_default().with_file_name("<stream>");
-    let real_path = policy_file(crate::finding::Source::new(beside.to_string_lossy(), "")).real_path;
-    Ok(File { source: decode(name, &bytes)?, real_path })
+    let (source, _) = if is_stdin(path) {
+        read_stream(Path::new(STDIN), io::stdin())?
+    } else {
+        let unreadable =
+            |error| Failure::new(format!("cannot read `{}`: {}", path.display(), cause(&error)), "");
+        read_stream(path, fs::File::open(path).map_err(unreadable)?)?
+    };
+    let beside = if is_stream(other) {
+        working_folder()?.join(STDIN)
+    } else {
+        real_path(&path::absolute(other)?).with_file_name(STDIN)
+    };
+    Ok(File { source, real_path: Some(beside.to_string_lossy().into_owned()) })
 }
 
 /// An earlier version of one file still uses today's version of the others, which hides a change in those.
 fn warn_of_shared_files(old: &Policy, new: &Policy) {
-    let is_shared = |file: &&File| file.real_path.is_some() && new.files.iter().any(|other| other.real_path == file.real_path);
+    let is_shared = |file: &&File| {
+        file.real_path.is_some() && new.files.iter().any(|other| other.real_path == file.real_path)
+    };
     for file in old.files.iter().filter(is_shared).filter(|file| Path::new(&file.source.name).is_file()) {
         output::warning(
-            &format!("both policies use `{}` as it is now, so a change in it is not compared", file.source.name),
+            &format!(
+                "both policies use `{}` as it is now, so a change in it is not compared",
+                file.source.name
+            ),
             "check the old version out, as with `git worktree add ../old main`, and name its policy file",
         );
     }

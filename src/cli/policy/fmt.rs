@@ -1,13 +1,13 @@
 //! `apx policy fmt`.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use serde_json::json;
 
-use crate::cli::context::policies_or_machines;
+use crate::cli::context::{STDIN, policies_or_machines, read_stream};
 use crate::cli::failure::{Failure, Outcome};
 use crate::cli::output::{Format, GREEN};
 use crate::cli::render;
@@ -17,9 +17,6 @@ use crate::machine::files::{self, Reader};
 use crate::machine::policy_files::policy_sources;
 use crate::text::{counted, printable};
 use crate::{limits, syntax};
-
-/// What findings call the standard input.
-const STDIN: &str = "<stdin>";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "A file with a syntax error is left as it is.\n\n\
@@ -39,7 +36,7 @@ impl Arguments {
     pub fn run(self) -> Outcome {
         let sources = match (self.paths.iter().any(|path| path.as_os_str() == "-"), self.paths.len()) {
             (false, _) => policy_sources(&mut Reader::default(), &policies_or_machines(self.paths)?),
-            (true, 1) if self.check => vec![Ok(read_stdin()?.0)],
+            (true, 1) if self.check => vec![Ok(read_stream(Path::new(STDIN), io::stdin())?.0)],
             (true, 1) => return filter(self.format),
             (true, _) => return Err(Failure::usage("`-` cannot stand beside files", "format it on its own")),
         };
@@ -83,7 +80,7 @@ fn tidy(source: &Arc<Source>, check: bool) -> Result<Option<String>, Vec<Finding
 }
 
 fn filter(format: Format) -> Outcome {
-    let (source, bytes) = read_stdin()?;
+    let (source, bytes) = read_stream(Path::new(STDIN), io::stdin())?;
     let text = syntax::format(&source)?;
     if format.json {
         crate::cli::output::json(&json!({"text": text}))?;
@@ -94,13 +91,4 @@ fn filter(format: Format) -> Outcome {
         stdout.flush()?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn read_stdin() -> Result<(Arc<Source>, Vec<u8>), Failure> {
-    let (mut bytes, name) = (Vec::new(), Path::new(STDIN));
-    io::stdin().take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > limits::FILE_BYTES {
-        return Err(files::too_large(name, limits::FILE_BYTES).into());
-    }
-    Ok((files::decode(name, &bytes)?, bytes))
 }

@@ -83,7 +83,7 @@ struct Comparison<'a> {
 }
 
 /// A pattern's words, and whether a last `*` lets any others follow.
-fn words(pattern: &Command) -> (&[CommandWord], bool) {
+pub(crate) fn words(pattern: &Command) -> (&[CommandWord], bool) {
     match pattern.words.split_last() {
         Some((last, others)) if last.text.as_deref() == Some("*") => (others, true),
         _ => (&pattern.words, false),

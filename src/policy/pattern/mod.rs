@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+pub(crate) use command::words;
 pub use command::{RunPattern, Scene};
 pub use host::HostPattern;
 pub use path::{Anchor, PathPattern, Segment};
