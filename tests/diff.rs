@@ -9,17 +9,22 @@ fn compared(old: &str, new: &str) -> Value {
     let scratch = Scratch::new();
     scratch.write("old.apxp", old).write("new.apxp", new);
     let diff = scratch.run("policy diff old.apxp new.apxp --json").ok().json();
-    for entry in ["wider", "narrower"].iter().flat_map(|list| diff[list].as_array().unwrap()) {
-        scratch.configure(entry.get("config").cloned().unwrap_or(json!({})));
+    let entries: Vec<&Value> =
+        ["wider", "narrower"].iter().flat_map(|list| diff[list].as_array().unwrap()).collect();
+    for alike in
+        entries.chunk_by(|one, other| (&one["mode"], &one["config"]) == (&other["mode"], &other["config"]))
+    {
+        scratch.configure(alike[0].get("config").cloned().unwrap_or(json!({})));
+        let calls: String = alike.iter().map(|entry| format!("{}\n", entry["call"])).collect();
         for side in ["old", "new"] {
-            let mode = entry["mode"].as_str().map(|mode| format!("--mode {mode}")).unwrap_or_default();
+            let mode = alike[0]["mode"].as_str().map(|mode| format!("--mode {mode}")).unwrap_or_default();
             let line = format!("policy eval --policy {side}.apxp {mode}");
-            let decision = scratch
-                .apx(&line.split_whitespace().collect::<Vec<_>>())
-                .stdin(entry["call"].to_string())
-                .run()
-                .json();
-            assert_eq!(decision["verdict"], entry[side], "{side} verdict of {entry}\n{old}\n=>\n{new}");
+            let answers =
+                scratch.apx(&line.split_whitespace().collect::<Vec<_>>()).stdin(&calls).run().stdout;
+            let verdicts: Vec<Value> =
+                answers.lines().map(|line| line.parse::<Value>().unwrap()["verdict"].take()).collect();
+            let stated: Vec<Value> = alike.iter().map(|entry| entry[side].clone()).collect();
+            assert_eq!(verdicts, stated, "{side} verdicts of\n{calls}{old}\n=>\n{new}");
         }
     }
     diff
@@ -110,7 +115,7 @@ fn examples_are_plain_and_name_their_settings() {
     let entry = &compared("", "allow run \"cargo test\"")["wider"][0];
     assert_eq!(entry["call"], json!({"tool": "run_shell", "args": {"command": "cargo test"}}));
     assert_eq!((&entry["mode"], entry.get("config")), (&json!("automatico"), None));
-    let entry = &compared("", "allow run \"git push\"")["wider"][0];
+    let entry = &compared("", "allow read \"./src\"")["wider"][0];
     assert_eq!(entry["config"]["security_risk"]["enabled"], false);
 }
 

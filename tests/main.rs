@@ -23,6 +23,7 @@ mod hook_install;
 mod hook_tools;
 mod import;
 mod futile_rules;
+mod import;
 mod invariants;
 mod judge;
 mod limits;

@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use super::circuit::{Answer, Bit, Kleene};
 use super::world::World;
 use super::{commands, paths};
-use crate::action::{Catalog, Effect, Str, TargetKind, wildcard};
+use crate::action::{Catalog, Str, TargetKind, wildcard};
 use crate::policy::pattern::{Anchor, HostPattern, PathPattern, RunPattern};
 use crate::policy::{Pattern, PatternKind, Policy};
 
@@ -43,8 +43,8 @@ pub struct Atom<'p> {
     /// The variables behind those. For a path: the real one and the written one. For a tool: its own name and the
     /// client's. For a host: surely and possibly. For a command: the same, tightening and then loosening.
     pub layers: SmallVec<[Bit; 4]>,
-    knows_its_covers: bool,
-    knows_its_rivals: bool,
+    /// How many of the first atoms are known to cover it or not.
+    known_covers: usize,
 }
 
 impl<'p> Shape<'p> {
@@ -109,14 +109,7 @@ impl<'p> World<'p> {
         let id = *self.atom_ids.entry(shape.key()).or_insert(self.atoms.len());
         if id == self.atoms.len() {
             let (layers, tightening, loosening) = self.truths(&shape);
-            self.atoms.push(Atom {
-                shape,
-                tightening,
-                loosening,
-                layers,
-                knows_its_covers: false,
-                knows_its_rivals: false,
-            });
+            self.atoms.push(Atom { shape, tightening, loosening, layers, known_covers: 0 });
         }
         id
     }
@@ -152,7 +145,7 @@ impl<'p> World<'p> {
             Shape::Tool(name) => {
                 // A client that uses one of apx's names for a tool means that tool.
                 let theirs =
-                    if self.catalog.knows_tool(name) { !self.circuit.yes } else { self.circuit.input() };
+                    if self.catalog.tool(name).is_some() { !self.circuit.yes } else { self.circuit.input() };
                 self.bound_tool(name, first);
                 let either = self.circuit.any([first, theirs]).into();
                 (smallvec![first, theirs], either, either)
@@ -166,6 +159,11 @@ impl<'p> World<'p> {
                     [!first, !self.unparsed],
                 ];
                 facts.extend(commands::is_regular(run, self.catalog).then_some([!loosely_sure, sure]));
+                let bounds =
+                    run.commands(self.catalog).iter().map(|command| self.catalog.covered_effects(command));
+                if let Some(effects) = bounds.collect::<Option<Vec<_>>>().map(|bounds| bounds.concat()) {
+                    facts.push([!loosely_sure, self.effect_is(|effect| effects.contains(&effect))]);
+                }
                 facts.into_iter().for_each(|fact| self.circuit.require(fact));
                 let loosening = Kleene { sure: loosely_sure, possible: loosely };
                 (smallvec![sure, first, loosely_sure, loosely], Kleene { sure, possible: first }, loosening)
@@ -176,8 +174,7 @@ impl<'p> World<'p> {
 
     /// States what a call of the tool can do, where the catalog bounds that.
     fn bound_tool(&mut self, name: &str, is_called: Bit) {
-        let unknown = || (!name.contains('*')).then(|| vec![(Effect::Exec, false)]);
-        let Some(reach) = self.catalog.tool(name).map_or_else(unknown, |tool| tool.reach()) else { return };
+        let Some(reach) = self.catalog.tool_reach(name).filter(|_| !name.contains('*')) else { return };
         let can = self.effect_is(|effect| reach.iter().any(|(other, _)| *other == effect));
         let can_aim = self.effect_is(|effect| reach.contains(&(effect, true)));
         self.circuit.require([!is_called, can]);
@@ -197,25 +194,25 @@ impl<'p> World<'p> {
 
     /// States which patterns cover this one, and gives those facts.
     pub fn learn_covers(&mut self, id: usize) -> Vec<[Bit; 2]> {
-        if std::mem::replace(&mut self.atoms[id].knows_its_covers, true) {
-            return Vec::new();
-        }
+        let count = self.atoms.len();
+        let known = std::mem::replace(&mut self.atoms[id].known_covers, count);
         let narrow = &self.atoms[id];
-        let facts = self.atoms.iter().enumerate().filter(|(other, _)| *other != id).flat_map(|(_, wide)| {
-            let layers = narrow.layers.iter().zip(&wide.layers);
-            layers
-                .take(wide.shape.covered_layers(&narrow.shape, self.catalog))
-                .map(|(narrow, wide)| [!*narrow, *wide])
-        });
+        let facts = self.atoms.iter().enumerate().skip(known).filter(|(other, _)| *other != id).flat_map(
+            |(_, wide)| {
+                let layers = narrow.layers.iter().zip(&wide.layers);
+                layers
+                    .take(wide.shape.covered_layers(&narrow.shape, self.catalog))
+                    .map(|(narrow, wide)| [!*narrow, *wide])
+            },
+        );
         let facts: Vec<[Bit; 2]> = facts.collect();
-        self.other_work += self.atoms.len() as u64 / 2;
+        self.other_work += (count - known) as u64 / 2;
         facts.iter().for_each(|fact| self.circuit.require(*fact));
         facts
     }
 
     /// States which patterns this one excludes.
     fn learn_rivals(&mut self, id: usize) {
-        self.atoms[id].knows_its_rivals = true;
         let own = &self.atoms[id];
         for rival in self.atoms.iter().filter(|other| own.shape.excludes(&other.shape)) {
             own.layers
@@ -245,14 +242,10 @@ impl<'p> World<'p> {
                 let own = &self.atoms[*id];
                 let clashes = |other: &Atom<'_>| {
                     let mut layers = own.layers.iter().zip(&other.layers);
-                    !other.knows_its_rivals
-                        && layers.any(|(own, other)| self.circuit.holds(*own) && self.circuit.holds(*other))
+                    layers.any(|(own, other)| self.circuit.holds(*own) && self.circuit.holds(*other))
                         && own.shape.excludes(&other.shape)
                 };
-                if stands
-                    && !own.knows_its_rivals
-                    && matching.iter().any(|other| clashes(&self.atoms[*other]))
-                {
+                if stands && matching.iter().any(|other| clashes(&self.atoms[*other])) {
                     self.learn_rivals(*id);
                     stands = false;
                 }

@@ -73,14 +73,15 @@ impl Sketch<'_> {
         lines.dedup();
 
         let mut calls = Vec::new();
+        let own_tools =
+            || catalog.tool_names().filter(|name| catalog.tool(name).is_some_and(|tool| tool.name == *name));
         let patterns = self
             .shapes
             .iter()
             .filter_map(|shape| if let Shape::Tool(name) = shape { Some(*name) } else { None });
         if patterns.clone().next().is_some() {
-            let known = catalog
-                .tool_names()
-                .filter(|name| patterns.clone().all(|pattern| wildcard::star(pattern, name)));
+            let known =
+                own_tools().filter(|name| patterns.clone().all(|pattern| wildcard::star(pattern, name)));
             for name in known.map(str::to_owned).chain(targets::names(patterns.clone())) {
                 let known = catalog.tool(&name);
                 let values =
@@ -101,10 +102,10 @@ impl Sketch<'_> {
             calls.extend(lines.into_iter().map(Call::shell));
             if is_thorough && runs.is_empty() {
                 let has_effect = |name: &&str| {
-                    let reach = catalog.tool(name).and_then(|tool| tool.reach());
+                    let reach = catalog.tool_reach(name);
                     reach.is_some_and(|reach| reach.iter().any(|(effect, _)| *effect == self.effect))
                 };
-                calls.extend(catalog.tool_names().filter(has_effect).map(Call::new));
+                calls.extend(own_tools().filter(has_effect).map(Call::new));
             }
         }
         calls.into_iter().map(|call| self.dressed(call)).collect()

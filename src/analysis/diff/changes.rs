@@ -70,17 +70,32 @@ impl<'p> Model<'p> {
             let policy = self.sides[side].rules.policy;
             let shared: FxHashSet<_> =
                 clauses[1 - side].iter().map(|clause| (clause.head, clause.guard)).collect();
-            let heads: FxHashSet<_> = clauses[1 - side].iter().map(|clause| clause.head).collect();
+            let mut heads = FxHashMap::<_, Vec<Bit>>::default();
+            for clause in &clauses[1 - side] {
+                heads
+                    .entry(clause.head)
+                    .or_default()
+                    .push(self.world.circuit.all(clause.guard.map(|guard| guard.sure)));
+            }
             let mut groups = BTreeMap::<_, Vec<_>>::new();
             for clause in clauses[side].iter().filter(|clause| !shared.contains(&(clause.head, clause.guard)))
             {
                 // Patterns that only have a new condition, or that come from a built-in list, are one change.
                 let string = clause.pattern.map(|(_, pattern)| policy.patterns[pattern].at);
-                let string = string.filter(|at| !heads.contains(&clause.head) && !policy.is_built_in(*at));
-                groups.entry((clause.rule, string)).or_default().extend(clause.pattern);
+                let string =
+                    string.filter(|at| !heads.contains_key(&clause.head) && !policy.is_built_in(*at));
+                groups.entry((clause.rule, string)).or_default().push(clause);
             }
-            for ((rule, _), patterns) in groups {
-                let has_a_part = self.part_of(side, &policy.rules[rule], &patterns);
+            for ((rule, _), clauses) in groups {
+                let patterns: Vec<_> = clauses.iter().filter_map(|clause| clause.pattern).collect();
+                let (has_a_part, circuit) =
+                    (self.part_of(side, &policy.rules[rule], &patterns), &mut self.world.circuit);
+                // Where its other wording matches as well, something else makes the difference.
+                let wordings =
+                    clauses.iter().map(|clause| heads.get(&clause.head).into_iter().flatten().copied());
+                let wordings: Vec<Bit> = wordings.map(|guards| circuit.any(guards)).collect();
+                let is_said_too = circuit.all(wordings);
+                let has_a_part = has_a_part.map(|bit| circuit.all([bit, !is_said_too]));
                 let patterns = patterns.into_iter().map(|(_, pattern)| pattern).collect();
                 changes.push(Change { side, kind: Kind::Rule(rule, patterns), has_a_part });
             }

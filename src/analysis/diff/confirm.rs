@@ -1,12 +1,12 @@
 //! Asks the real evaluator whether a call shows a difference. Nothing is reported that it has not seen.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::model::{NEW, OLD, counterpart};
 use super::report::{Config, Difference, Line};
 use super::sketch::Sketch;
-use super::targets;
-use crate::action::{Call, EmptyDisk, Reading, Surroundings, read_call};
+use super::targets::{self, UsualDisk};
+use crate::action::{Call, Disk, EmptyDisk, Reading, Surroundings, read_call};
 use crate::eval::{Evaluator, Judgement, ModeOrigin, ModeSources, Ruling, Settings, Site, Standing};
 use crate::policy::{BUILT_IN_MODES, DEFAULT_MODE, Policy, RuleId, Verdict};
 
@@ -28,6 +28,8 @@ pub struct Judge<'p> {
     /// The old policy and the new.
     pub policies: [&'p Policy; 2],
     sites: FxHashMap<Option<String>, [Site; 2]>,
+    /// The calls that have failed to bear out the current claim, with their circumstances.
+    pub tried: FxHashSet<String>,
     /// Work done and not yet charged, in the units of [`PROOF_STEPS`](crate::limits::PROOF_STEPS).
     pub work: u64,
 }
@@ -46,7 +48,7 @@ pub struct Claim {
 impl<'p> Judge<'p> {
     /// For an old policy and a new one.
     pub fn new(policies: [&'p Policy; 2]) -> Self {
-        Self { policies, sites: FxHashMap::default(), work: 0 }
+        Self { policies, sites: FxHashMap::default(), tried: FxHashSet::default(), work: 0 }
     }
 
     /// The first call like the sketch that bears out the claim.
@@ -95,6 +97,10 @@ impl<'p> Judge<'p> {
             .filter(|(by_flag, by_default)| (*by_flag || !sketch.by_flag) && (*by_default || !is_usual))
         {
             for call in &calls {
+                let unusual = (!by_default).then_some((&sketch.settings, sketch.listed));
+                if !self.tried.insert(format!("{:?}", (call, &cwd, &modes, by_flag, unusual))) {
+                    continue;
+                }
                 let reading = read_call(call, around);
                 let allowed_tools = sketch.listed.then(|| reading.tool.clone()).into_iter().collect();
                 let settings = if by_default {
@@ -128,7 +134,7 @@ struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    fn judged(&self, setup: &Setup<'_>) -> Option<[Judgement; 2]> {
+    fn judged(&self, setup: &Setup<'_>, disk: &dyn Disk) -> Option<[Judgement; 2]> {
         let [old, new] = [OLD, NEW].map(|side| {
             let (policy, site) = (self.policies[side], &self.sites[side]);
             let mode = counterpart(setup.mode, policy, self.policies[NEW])?;
@@ -137,17 +143,23 @@ impl Trial<'_> {
                 ModeSources { config: Some((mode, ModeOrigin::Default)), settings, flag, card: None };
             let standing =
                 Standing::new(policy, site, self.call.agent.as_deref().unwrap_or_default(), sources);
-            Some(
-                Evaluator { policy, site, standing: &standing, disk: &EmptyDisk }
-                    .judge(self.call, self.reading),
-            )
+            Some(Evaluator { policy, site, standing: &standing, disk }.judge(self.call, self.reading))
         });
         Some([old?, new?])
     }
 
+    /// The verdicts, unless they hang on a walk finding nothing: whoever tries the example will do so in a real project.
+    fn verdicts(&self, setup: &Setup<'_>) -> Option<[Verdict; 2]> {
+        let on = |disk: &dyn Disk| self.judged(setup, disk).map(|judged| judged.map(|judged| judged.verdict));
+        let walks =
+            self.reading.actions.iter().any(|action| action.path().is_some_and(|path| path.tree.is_some()));
+        on(&EmptyDisk)
+            .filter(|verdicts| !walks || on(&UsualDisk::new(&self.sites[NEW].place)) == Some(*verdicts))
+    }
+
     fn difference(&self, setup: &Setup<'_>, claim: Claim) -> Option<Difference> {
         let judged = self
-            .judged(setup)
+            .judged(setup, &EmptyDisk)
             .filter(|judged| judged[claim.strict].verdict > judged[1 - claim.strict].verdict)?;
         let roots = self.policies.map(|policy| policy.mode(setup.mode).map(|mode| policy.root_of(mode)));
         let is_new_mode = roots[OLD].is_none();
@@ -169,17 +181,14 @@ impl Trial<'_> {
                 && (claim.is_thorough || both.iter().all(|ruling| !ruling.deciding().is_doubt))
         };
         let both = rulings().find(is_telling)?;
-        let verdicts = judged.each_ref().map(|judged| judged.verdict);
+        let verdicts = self.verdicts(setup)?;
         let [old_rule, new_rule] = [OLD, NEW].map(|side| {
             let own = Some(both[side]).filter(|ruling| ruling.verdict() == verdicts[side]);
             let rule = own.or(judged[side].rulings.get(judged[side].deciding))?.deciding().rule?;
             Some(Line::at(self.policies[side], self.policies[side].rules[rule].at))
         });
         let is_alike = |mode: &&str| {
-            let again = || {
-                self.judged(&Setup { mode, ..setup.clone() })
-                    .map(|judged| judged.map(|judged| judged.verdict))
-            };
+            let again = || self.verdicts(&Setup { mode, ..setup.clone() });
             *mode == setup.mode
                 || !is_new_mode && self.policies[OLD].mode(mode).is_some() && again() == Some(verdicts)
         };

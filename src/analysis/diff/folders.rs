@@ -88,6 +88,7 @@ pub fn differences<'p>(
         ];
         // The floor pauses every such deletion, so an `ask` shows only with the risk gate off.
         let settings = [[denies, world.risk_gate], [denies, !world.risk_gate], [asks, !world.risk_gate]];
+        judge.tried.clear();
         let example = settings.into_iter().find_map(|[verdict, setting]| {
             let answer = model.world.solve_wishing(&[is_held, verdict, setting], &wishes);
             let sketch = (answer == Answer::Possible).then(|| model.sketch(&[atom]))?;

@@ -152,6 +152,7 @@ impl<'p> Search<'p> {
             self.wishes.in_order(wishes::likely_effect(&mut self.model.world, atoms)),
         );
         let mut example = None;
+        self.judge.tried.clear();
         for _ in 0..MOST_ANSWERS[usize::from(claim.is_thorough)] {
             if example.is_some() || self.model.world.solve_wishing(&bits, &wishes) != Answer::Possible {
                 break;
@@ -160,6 +161,9 @@ impl<'p> Search<'p> {
             example = self.judge.example(&sketch, claim).map(|example| (example, sketch));
             let world = &mut self.model.world;
             world.other_work += std::mem::take(&mut self.judge.work);
+            if self.wishes.needed.iter().any(|wish| !world.circuit.holds(*wish)) {
+                break;
+            }
             // The next answer must differ in its action, or give up another wish.
             let patterns = world.matching().into_iter().map(|id| world.atoms[id].tightening.possible);
             let traits =
@@ -204,6 +208,7 @@ impl<'p> Search<'p> {
                 .take(1)
                 .map(|atom| self.model.world.atoms[atom].shape.clone());
             let sketch = Sketch { shapes: first.chain(context.iter().cloned()).collect(), ..sketch.clone() };
+            self.judge.tried.clear();
             let example = self.judge.example(&sketch, self.claim(other, found.strict, is_thorough));
             self.model.world.other_work += std::mem::take(&mut self.judge.work);
             misses = if example.is_some() { 0 } else { misses + 1 };

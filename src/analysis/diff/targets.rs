@@ -2,7 +2,7 @@
 
 use super::atoms::Shape;
 use super::sketch::Sketch;
-use crate::action::{Place, TargetKind, path, wildcard};
+use crate::action::{Disk, FileKind, Place, TargetKind, path, wildcard};
 use crate::policy::pattern::{Anchor, PathPattern};
 
 /// The home folder of examples. No pattern is likely to name it, so an example holds in any other.
@@ -15,6 +15,45 @@ const MOST_STARTS: usize = 4;
 /// The folders that examples are judged in. With no `project`, an example has no `cwd`.
 pub fn place(project: Option<&str>) -> Place {
     Place { project: project.unwrap_or(PROJECT).into(), home: HOME.into(), apx_home: format!("{HOME}/.apx") }
+}
+
+/// A disk with only the files that mark a project and a home of apx.
+pub struct UsualDisk([String; 3]);
+
+impl UsualDisk {
+    /// The one for these folders.
+    pub fn new(place: &Place) -> Self {
+        let files = [
+            (&place.project, ".apc/project.json"),
+            (&place.project, ".git/config"),
+            (&place.apx_home, "config.json"),
+        ];
+        Self(files.map(|(folder, file)| path::join(folder, file)))
+    }
+}
+
+impl Disk for UsualDisk {
+    fn kind(&self, path: &str) -> Option<FileKind> {
+        let rest = self.0.iter().find_map(|file| path::beneath(file, path))?;
+        Some(if rest.is_empty() { FileKind::File } else { FileKind::Folder })
+    }
+
+    fn link(&self, _: &str) -> Option<String> {
+        None
+    }
+
+    fn list(&self, folder: &str, visit: &mut dyn FnMut(&str, FileKind) -> bool) {
+        let mut names = self.0.iter().filter_map(|file| path::names(path::beneath(file, folder)?).next());
+        names.all(|name| self.kind(&path::join(folder, name)).is_some_and(|kind| visit(name, kind)));
+    }
+
+    fn text(&self, _: &str) -> Option<String> {
+        None
+    }
+
+    fn folds_case(&self) -> bool {
+        false
+    }
 }
 
 /// A pattern's fixed start.

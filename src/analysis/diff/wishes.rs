@@ -11,7 +11,7 @@ use crate::policy::DEFAULT_MODE;
 /// In each list, the most important wish is the first.
 pub struct Wishes {
     /// That it needs nothing on the disk, without which there is no example.
-    needed: Vec<Bit>,
+    pub needed: Vec<Bit>,
     /// That the call and the settings are the usual ones.
     pub usual: Vec<Bit>,
     /// That it reads well.
