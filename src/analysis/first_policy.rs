@@ -16,6 +16,16 @@ pub fn starters_for<Name: AsRef<str>>(file_names: impl IntoIterator<Item = Name>
     ["base"].into_iter().chain(languages).collect()
 }
 
+/// The text of a first policy that uses `starters`.
+pub fn first_policy(starters: &[&str]) -> String {
+    let line = |starter: &&str| format!("use \"starter:{starter}\"\n");
+    include_str!("../../policies/first.apxp").replacen(
+        &line(&"base"),
+        &starters.iter().map(line).collect::<String>(),
+        1,
+    )
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

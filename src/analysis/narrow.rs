@@ -63,13 +63,7 @@ pub fn narrow_subjects(
         return by_target.into_iter().chain(by_tool).chain(nothing).collect();
     };
     let commands = &reading.commands;
-    // `uv run pytest` is one rule, not one for each of its two commands.
-    let outer = Command::chain(commands, own)
-        .filter(|at| {
-            reading.actions.iter().any(|action| action.command == Some(*at) && !action.effect.only_looks())
-        })
-        .last()
-        .unwrap_or(own);
+    let outer = outermost_acting(reading, own);
     let is_known = |at: usize| {
         [at].into_iter().chain(Command::wrapped_by(commands, at)).all(|at| {
             commands[at].words.iter().all(|word| word.text.is_some() || word.kind == WordKind::Implied)
@@ -98,6 +92,25 @@ pub fn narrow_subjects(
     all
 }
 
+/// The command at `own`, or the outermost around it that does more than look: `uv run pytest` is one rule, not one for
+/// each of its two commands.
+pub(super) fn outermost_acting(reading: &Reading, own: usize) -> usize {
+    Command::chain(&reading.commands, own)
+        .filter(|at| {
+            reading.actions.iter().any(|action| action.command == Some(*at) && !action.effect.only_looks())
+        })
+        .last()
+        .unwrap_or(own)
+}
+
+/// Whether a pattern must name this option to cover all that its command does.
+pub(super) fn adds_an_action(option: &CommandOption, reading: &Reading) -> bool {
+    reading
+        .actions
+        .iter()
+        .any(|action| matches!(&action.added, Added::By(names) if names.contains(&option.name)))
+}
+
 /// The pattern of exactly one path, and all beneath it.
 pub fn path_pattern(path: &str, place: &Place, from_project: bool) -> String {
     let escaped =
@@ -111,19 +124,14 @@ pub fn path_pattern(path: &str, place: &Place, from_project: bool) -> String {
 }
 
 /// A pattern made from the command as it was understood, with paths from the project's root.
-fn rebuilt(reading: &Reading, at: usize, place: &Place, from_project: bool) -> Option<Narrow> {
+pub(super) fn rebuilt(reading: &Reading, at: usize, place: &Place, from_project: bool) -> Option<Narrow> {
     let command = &reading.commands[at];
     let spelt = |path: &str, start: &str| match path::beneath(path, &place.project).filter(|_| from_project) {
         Some("") => ".".into(),
         Some(rest) => shell_quoted(&format!("{}{rest}", if rest.starts_with('-') { "./" } else { start })),
         None => shell_quoted(path),
     };
-    let adds = |option: &CommandOption| {
-        reading
-            .actions
-            .iter()
-            .any(|action| matches!(&action.added, Added::By(names) if names.contains(&option.name)))
-    };
+    let adds = |option: &CommandOption| adds_an_action(option, reading);
     let (variables, options): (Vec<&CommandOption>, Vec<_>) =
         command.options.iter().partition(|option| option.is_variable());
     let mut is_wide = false;

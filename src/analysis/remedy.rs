@@ -113,13 +113,8 @@ fn lines(choices: &[Option<Choice>], evaluator: &Evaluator<'_>) -> Vec<String> {
         .map(|held| &modes[held.mode])
         .filter(|mode| mode.strict)
         .map(|mode| format!("mode {} {{ ", mode.name));
-    let is_name = agent.starts_with(|c: char| c.is_ascii_alphabetic())
-        && agent.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    let mut blocks: Vec<String> = if agent.is_empty() {
-        strict.collect()
-    } else {
-        vec![format!("agent {} {{ ", if is_name { agent.to_string() } else { quoted(agent) })]
-    };
+    let mut blocks: Vec<String> =
+        if agent.is_empty() { strict.collect() } else { vec![agent_block(agent) + " { "] };
     if agent.is_empty() && evaluator.standing.modes.iter().any(|held| !modes[held.mode].strict) {
         blocks.push(String::new());
     }
@@ -133,6 +128,13 @@ fn lines(choices: &[Option<Choice>], evaluator: &Evaluator<'_>) -> Vec<String> {
                 .map(move |block| format!("{block}{rule}{}", if block.is_empty() { "" } else { " }" }))
         })
         .collect()
+}
+
+/// What comes before the `{` of an agent's block.
+pub(super) fn agent_block(agent: &str) -> String {
+    let is_name = agent.starts_with(|c: char| c.is_ascii_alphabetic())
+        && agent.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    format!("agent {}", if is_name { agent.to_owned() } else { quoted(agent) })
 }
 
 /// Why the action at `at` still stops, with every line that could help already added.

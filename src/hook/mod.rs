@@ -21,6 +21,7 @@ use std::process;
 
 pub use self::client::{Client, Event};
 use self::request::Request;
+use crate::action::Call;
 use crate::limits;
 use crate::machine::files::cause;
 
@@ -37,6 +38,11 @@ pub struct Hook {
     pub agent: Option<String>,
     /// Whether to answer only where a rule of the user's or the floor decides.
     pub defer: bool,
+}
+
+/// The call that a client's input to its hook stands for, or why there is none.
+pub fn call_in(client: Client, input: &[u8]) -> Result<Call, String> {
+    Request::parse(client, input).map(|request| request.call)
 }
 
 impl Hook {

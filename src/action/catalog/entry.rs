@@ -150,6 +150,12 @@ impl Entry {
         is_runner || self.plain.steps().any(|step| is_exec(step, true))
     }
 
+    /// Whether the option with this spelling can add an action of `effect`.
+    pub fn option_adds(&self, spelling: &str, effect: Effect) -> bool {
+        let mut steps = self.option(spelling).into_iter().flat_map(|option| option.phrase.steps());
+        steps.any(|step| matches!(step, Step::Act(act) if act.effect == effect))
+    }
+
     /// The option with exactly this spelling.
     pub(crate) fn option(&self, spelling: &str) -> Option<&EntryOption> {
         let at = self.spellings.binary_search_by(|(known, _)| known.as_str().cmp(spelling)).ok()?;

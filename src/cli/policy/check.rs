@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
+use super::ci::Repository;
 use crate::cli::context::{home_if_any, working_folder};
 use crate::cli::failure::Outcome;
 use crate::cli::output::{self, Format, GREEN};
@@ -40,6 +41,10 @@ enum Style {
     Human,
     /// A list of {severity, code, file, line, column, message, help}
     Json,
+    /// Workflow commands, which GitHub Actions shows beside the lines
+    Github,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
 }
 
 impl Arguments {
@@ -53,6 +58,10 @@ impl Arguments {
         match if self.format.json { Style::Json } else { self.style } {
             Style::Human => human(&audit)?,
             Style::Json => output::json(&audit.findings.iter().map(as_json).collect::<Vec<_>>())?,
+            Style::Github => {
+                output::print(&(Repository::around(&folder).annotations(&audit.findings) + &summary(&audit)))?
+            }
+            Style::Sarif => output::json(&Repository::around(&folder).sarif(&audit.findings))?,
         }
         let fails = audit.findings.iter().any(|finding| finding.is_error() || self.deny_warnings);
         Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
@@ -65,12 +74,16 @@ fn as_json(finding: &Finding) -> serde_json::Value {
 }
 
 fn human(audit: &Audit) -> std::io::Result<()> {
-    let (errors, files) =
-        (audit.findings.iter().filter(|finding| finding.is_error()).count(), counted(audit.files, "file"));
     if !audit.findings.is_empty() {
         output::diagnostic(&(render::findings(&audit.findings) + "\n"));
     }
-    output::print(&match (audit.files, audit.findings.len()) {
+    output::print(&summary(audit))
+}
+
+fn summary(audit: &Audit) -> String {
+    let (errors, files) =
+        (audit.findings.iter().filter(|finding| finding.is_error()).count(), counted(audit.files, "file"));
+    match (audit.files, audit.findings.len()) {
         (0, 0) => format!(
             "{GREEN}ok{GREEN:#}: there is no policy, config or card here, so the built-in rules apply\n"
         ),
@@ -78,5 +91,5 @@ fn human(audit: &Audit) -> std::io::Result<()> {
         (_, all) => {
             format!("{} and {} in {files}\n", counted(errors, "error"), counted(all - errors, "warning"))
         }
-    })
+    }
 }

@@ -3,12 +3,18 @@
 mod changes;
 mod check;
 mod diff;
+mod ci;
+mod edit;
 mod eval;
 mod explain;
 pub mod explanation;
 mod fmt;
 mod import;
+mod init;
+mod past;
+mod replay;
 mod show;
+mod suggest;
 mod test;
 
 pub use self::import::report_notes;
@@ -27,6 +33,14 @@ enum Command {
     Explain(explain::Arguments),
     /// Report the errors and warnings in policies, cards, configs and catalog entries
     Check(check::Arguments),
+    /// Write a first policy, with the starters that fit this project
+    Init(init::Arguments),
+    /// Change a policy in your editor, and save it only if it has no error
+    Edit(edit::Arguments),
+    /// Print the narrow rules that would have saved the most prompts
+    Suggest(suggest::Arguments),
+    /// Show which past calls a draft would decide differently
+    Replay(replay::Arguments),
     /// Run the `test` blocks of policies
     Test(test::Arguments),
     /// Prove what a change of policy loosens and tightens, with an example of each
@@ -46,6 +60,10 @@ impl Arguments {
         match self.command {
             Command::Explain(arguments) => arguments.run(),
             Command::Check(arguments) => arguments.run(),
+            Command::Init(arguments) => arguments.run(),
+            Command::Edit(arguments) => arguments.run(),
+            Command::Suggest(arguments) => arguments.run(),
+            Command::Replay(arguments) => arguments.run(),
             Command::Test(arguments) => arguments.run(),
             Command::Diff(arguments) => arguments.run(),
             Command::Fmt(arguments) => arguments.run(),
