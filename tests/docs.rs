@@ -25,7 +25,7 @@ fn pages() -> Vec<(PathBuf, String)> {
         .collect()
 }
 
-fn fences<'t>(text: &'t str, language: &str) -> Vec<&'t str> {
+pub fn fences<'t>(text: &'t str, language: &str) -> Vec<&'t str> {
     text.split(&format!("```{language}\n")).skip(1).map(|rest| rest.split("```").next().unwrap()).collect()
 }
 

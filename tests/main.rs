@@ -44,3 +44,4 @@ pub mod support;
 mod syntax;
 mod syntax_faults;
 mod terminal;
+mod walkthrough;

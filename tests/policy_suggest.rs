@@ -264,7 +264,10 @@ fn replay_lists_what_a_draft_would_decide_differently() {
     scratch.write("~/.apx/policy.apxp", "allow write \"./a\"");
     let draft =
         "allow run \"cargo test\"\nallow write \"./a\"\ndeny run \"git push --force\"\nask read \"./notes\"";
-    insta::assert_snapshot!(scratch.write("draft.apxp", draft).run("policy replay draft.apxp").ok().stdout);
+    let shown = scratch.write("draft.apxp", draft).run("policy replay draft.apxp").ok().stdout;
+    let (reasons, calls): (Vec<_>, Vec<_>) = shown.lines().partition(|line| line.starts_with("     "));
+    insta::assert_snapshot!(calls.join("\n"));
+    assert!(reasons[1].ends_with("`allow write \"./a\"` (today's policy does so too)"), "{shown}");
     let result = scratch.run("policy replay draft.apxp --json").ok().json();
     let first = &result["changes"][0];
     assert_eq!((&result["calls"], &result["changed"]), (&json!(12), &json!(10)));

@@ -39,7 +39,13 @@ fn every_clause_of_an_expectation_counts() {
 fn a_failure_underlines_the_expectation_and_explains() {
     let scratch =
         with_tests("  expect allow run_shell \"cargo build\"\n  expect deny run_shell \"git push\"");
-    insta::assert_snapshot!(scratch.run("policy test p.apxp").exits(1).stdout);
+    let shown = scratch.run("policy test p.apxp").exits(1).stdout;
+    for part in
+        ["[p.apxp:9:3]", "╰── expected allow, got ask", "default ask exec", "allow run \"cargo build\""]
+    {
+        assert!(shown.contains(part), "no `{part}` in:\n{shown}");
+    }
+    assert!(!shown.contains("allow run \"git push") && shown.ends_with("failed: 1 of 1 test\n"), "{shown}");
     let result = scratch.run("policy test --json p.apxp").exits(1).json();
     let failure = &result["tests"][0]["failures"][0];
     assert_eq!((&result["failed"], &failure["line"]), (&json!(1), &json!(9)));

@@ -38,6 +38,8 @@ pub struct Transcript {
 
 #[derive(Deserialize)]
 struct Line<'a> {
+    #[serde(rename = "type")]
+    kind: Option<String>,
     cwd: Option<String>,
     #[serde(borrow)]
     message: Option<&'a RawValue>,
@@ -68,9 +70,11 @@ struct Block<'a> {
 impl Transcript {
     /// Takes in one line, and gives the calls whose result it holds.
     pub fn read(&mut self, line: &str) -> serde_json::Result<Vec<ToolUse>> {
-        let Line { cwd, message, denial } = serde_json::from_str(line)?;
+        let Line { kind, cwd, message, denial } = serde_json::from_str(line)?;
         let cwd = cwd.filter(|cwd| cwd.starts_with('/'));
         self.project = self.project.take().or_else(|| cwd.clone());
+        // Other records repeat the messages, but not all that is known of them.
+        let message = message.filter(|_| matches!(kind.as_deref(), Some("user" | "assistant")));
         // What a person typed is one text and not a list of blocks.
         let message = message.and_then(|message| serde_json::from_str::<Message<'_>>(message.get()).ok());
         let mut finished = Vec::new();
@@ -85,12 +89,17 @@ impl Transcript {
                 ("tool_result", ..) => finished.extend(self.open.remove(&block.id).map(|open| {
                     let says_no =
                         |content: &RawValue| REFUSALS.iter().any(|words| content.get().contains(words));
-                    let is_stopped = denial.is_some() || block.content.is_some_and(says_no);
-                    ToolUse { is_refused: block.is_error == Some(true) && is_stopped, ..open }
+                    let is_turned_down = block.is_error == Some(true) && block.content.is_some_and(says_no);
+                    ToolUse { is_refused: denial.is_some() || is_turned_down, ..open }
                 })),
                 _ => {}
             }
         }
         Ok(finished)
+    }
+
+    /// The calls that got no result, since the session ended first.
+    pub fn unanswered(&mut self) -> Vec<ToolUse> {
+        std::mem::take(&mut self.open).into_values().collect()
     }
 }

@@ -110,24 +110,28 @@ fn read_transcripts(history: &mut History, options: &Options) -> Result<(), Fail
 fn read_transcript(history: &mut History, path: &Path, seen: &mut HashSet<String>) -> std::io::Result<()> {
     let (mut file, mut line) = (BufReader::new(File::open(path)?), Vec::new());
     let (mut transcript, agent) = (Transcript::default(), subagent(path));
-    loop {
-        line.clear();
-        if file.by_ref().take(limits::CALL_BYTES as u64).read_until(b'\n', &mut line)? == 0 {
-            return Ok(());
-        } else if line.len() == limits::CALL_BYTES && !line.ends_with(b"\n") {
-            file.skip_until(b'\n')?;
-        }
-        let text = String::from_utf8_lossy(&line);
-        let text = text.trim_start_matches('\u{feff}').trim();
-        let uses = transcript.read(text).map_err(|_| history.skipped += usize::from(!text.is_empty()));
-        for used in uses.unwrap_or_default().into_iter().filter(|used| seen.insert(used.id.clone())) {
+    let mut add = |uses: serde_json::Result<Vec<ToolUse>>| {
+        let Ok(uses) = uses else { return history.skipped += 1 };
+        for used in uses.into_iter().filter(|used| seen.insert(used.id.clone())) {
             let sighting = Sighting { is_refused: used.is_refused, ..Sighting::default() };
             match call_of(&used, agent.as_deref()) {
                 Some(call) => history.add(used.project, None, call, sighting),
                 None => history.skipped += 1,
             }
         }
+    };
+    while file.by_ref().take(limits::CALL_BYTES as u64).read_until(b'\n', &mut line)? > 0 {
+        if line.len() == limits::CALL_BYTES && !line.ends_with(b"\n") {
+            file.skip_until(b'\n')?;
+        }
+        match String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim() {
+            "" => {}
+            text => add(transcript.read(text)),
+        }
+        line.clear();
     }
+    add(Ok(transcript.unanswered()));
+    Ok(())
 }
 
 /// The name of the subagent whose transcript this is. It stands in a file beside that.
