@@ -277,6 +277,25 @@ fn replay_lists_what_a_draft_would_decide_differently() {
     );
 }
 
+#[test]
+fn a_folder_that_is_walked_again_gives_the_gates_own_verdicts() {
+    let scratch = Scratch::new();
+    (0..50).for_each(|number| _ = scratch.write(&format!("src/{number}.rs"), ""));
+    let calls =
+        ["grep -r a .", "grep -r b .", "grep -r --include=*.rs c .", "grep -r d src", "ls -R", "cp -r src x"];
+    log(scratch.write("src/deep/.env", ""), 1, Outcome::Approved, &calls);
+    assert_eq!(
+        scratch.write("same.apxp", "").run("policy replay same.apxp --json").ok().json()["changed"],
+        0
+    );
+    scratch.write("draft.apxp", "ask read \"7.rs\"");
+    let changes = scratch.run("policy replay draft.apxp --json").ok().json()["changes"].take();
+    assert_eq!(
+        (changes.as_array().unwrap().len(), &changes[0]["call"]["args"]["command"]),
+        (1, &json!(calls[2]))
+    );
+}
+
 /// A session in `~/proj` in which each call has an id, a tool, its input and the fields of its result.
 fn transcript(scratch: &Scratch, calls: &[(&str, &str, Value, Value)]) -> String {
     let line = |kind: &str, content: Value| {

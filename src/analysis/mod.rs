@@ -18,8 +18,8 @@ pub use explain::{ExplainedAction, Explanation, HeldMode, NearMiss, QuotedRule, 
 pub use first_policy::{first_policy, starters_for};
 pub use lints::{lints, unknown_tool};
 pub use narrow::{Narrow, narrow_subjects, path_pattern};
-pub use remedy::{Remedy, remedy, tried};
 pub use past::{Calls, Origin, Sighting, Situation, Tally};
+pub use remedy::{Remedy, remedy, tried};
 pub use replay::{Change, replay};
 pub use suggest::{Suggestion, Suggestions, Wanted, suggest};
 pub use testing::{TestRun, Tested, Unmet, run_tests};

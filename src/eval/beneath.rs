@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::hits::{Hits, Matched};
+use super::walks::{Start, Walked};
 use super::{Evaluator, Ruling};
 use crate::action::{Effect, PathTarget, Target, path};
 use crate::policy::PatternKind;
@@ -68,7 +69,8 @@ impl Evaluator<'_> {
         let mut consider = |written: &str, real: &str| {
             let mut hits = Hits::new();
             self.hits_at(action.effect, written, real, &mut hits);
-            if !seen.contains(&hits) {
+            let is_new = !seen.contains(&hits);
+            if is_new {
                 matched.hits.truncate(without_path);
                 matched.hits.extend_from_slice(&hits);
                 seen.insert(hits);
@@ -76,25 +78,46 @@ impl Evaluator<'_> {
                     Target::Path(PathTarget::resolved(written.to_owned(), real.to_owned()))
                 });
             }
+            is_new
         };
-        assumed.iter().for_each(|example| consider(example, example));
+        assumed.iter().for_each(|example| _ = consider(example, example));
         let enters = |folder: &str| {
             walks_all
                 || sought
                     .iter()
                     .any(|start| path::beneath(start, folder).or(path::beneath(folder, start)).is_some())
         };
-        let is_complete = !walks_all && sought.is_empty()
-            || tree.walk((&root.written, real), self.disk, budget, &enters, &mut |found| {
-                // A folder shows nothing of its own to a read, and one that holds a match is found by that.
-                if !found.is_folder || action.effect != Effect::Read {
-                    consider(found.written, found.real);
+        let memory = self.site.walks.as_ref().map(|walks| {
+            let (written, real) = (root.written.clone(), real.to_owned());
+            (walks, Start { effect: action.effect, moved: action.moved, written, real, budget: *budget })
+        });
+        let is_complete = match memory.as_ref().and_then(|(walks, start)| walks.recall(start, tree)) {
+            Some(walked) => {
+                walked.paths.iter().for_each(|(written, real)| _ = consider(written, real));
+                *budget = walked.budget;
+                walked.is_complete
+            }
+            None => {
+                let mut paths = Vec::new();
+                let is_complete = !walks_all && sought.is_empty()
+                    || tree.walk((&root.written, real), self.disk, budget, &enters, &mut |found| {
+                        // A folder shows nothing of its own to a read, and one that holds a match is found by that.
+                        if (!found.is_folder || action.effect != Effect::Read)
+                            && consider(found.written, found.real)
+                        {
+                            paths.push((found.written.to_owned(), found.real.to_owned()));
+                        }
+                    });
+                if let Some((walks, start)) = memory {
+                    walks.keep(start, Walked { tree: tree.clone(), paths, is_complete, budget: *budget });
                 }
-            });
+                is_complete
+            }
+        };
         if action.effect == Effect::Read {
             tree.sought_names()
                 .iter()
-                .for_each(|name| consider(&path::join(&root.written, name), &path::join(real, name)));
+                .for_each(|name| _ = consider(&path::join(&root.written, name), &path::join(real, name)));
         }
         if !is_complete {
             matched.hits.truncate(without_path);

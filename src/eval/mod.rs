@@ -9,6 +9,7 @@ mod settings;
 mod site;
 mod standing;
 mod trace;
+mod walks;
 
 pub use decision::{Decision, JudgedAction, RuleSource, Stage, described};
 pub use gates::{Judgement, Ruled, Ruling};

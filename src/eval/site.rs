@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
+use super::walks::Walks;
 use crate::action::{Disk, Effect, Place, path};
 use crate::policy::pattern::{Anchor, PathPattern};
 use crate::policy::{PatternId, PatternKind, Policy};
@@ -23,6 +24,7 @@ pub struct Site {
     pub(super) is_folder: Vec<bool>,
     /// For looking, and for changing.
     links: [OnceLock<Links>; 2],
+    pub(super) walks: Option<Walks>,
 }
 
 /// The patterns whose fixed start is or lies behind a link.
@@ -69,6 +71,7 @@ impl Site {
             main_checkout: main_checkout.map(str::to_owned),
             is_folder,
             links: Default::default(),
+            walks: None,
         }
     }
 
@@ -81,6 +84,11 @@ impl Site {
     /// Says that the project is no real one, so that its patterns only tighten.
     pub fn distrusting(self, distrusts: bool) -> Self {
         Self { trusts_project: self.trusts_project && !distrusts, ..self }
+    }
+
+    /// Walks each folder only once, for judging past calls. A gate must not, since files come and go.
+    pub fn remembering_walks(self) -> Self {
+        Self { walks: Some(Walks::default()), ..self }
     }
 
     /// Makes the next decision look again at where the patterns lead.

@@ -49,7 +49,7 @@ impl<'a> Draft<'a> {
         unless_any(warned.filter_map(|warning| chosen.get(warning.line() - 1).copied()).collect())?;
         let seen = situations.iter().map(|Situation { site, standing, disk, .. }| {
             (
-                site.for_policy(&policy, &**disk),
+                site.for_policy(&policy, &**disk).remembering_walks(),
                 Standing { block: policy.agent(&standing.agent), ..standing.clone() },
             )
         });

@@ -76,7 +76,8 @@ impl History {
             let evaluator = workplace.evaluator(policy, &options, &origin.agent)?;
             let disk =
                 RememberedDisk { disk: RealDisk::at(&evaluator.site.place.project), memory: &self.memory };
-            let (site, standing) = (evaluator.site.for_policy(policy, &disk), evaluator.standing.clone());
+            let (site, standing) =
+                (evaluator.site.for_policy(policy, &disk).remembering_walks(), evaluator.standing.clone());
             Ok(Situation { calls, policy, site, checkout, standing, disk: Box::new(disk) })
         })
     }
