@@ -2,8 +2,8 @@
 
 mod changes;
 mod check;
-mod diff;
 mod ci;
+mod diff;
 mod edit;
 mod eval;
 mod explain;
