@@ -28,7 +28,9 @@ pub(super) struct Reader<'a> {
     pub line: &'a str,
     /// How often something from the network has been seen. If it grows while a command is read, its output is tainted.
     pub fetches: usize,
-    /// Wrappers, shells and functions that the current command lies in.
+    /// How often a command might not have printed what it says. If it grows in a substitution, that has no known text.
+    pub output_doubts: usize,
+    /// Wrappers, shells and compound commands that the current command lies in.
     pub depth: usize,
     /// Loops over a glob that the current command lies in.
     pub glob_loops: usize,
@@ -52,6 +54,7 @@ impl<'a> Reader<'a> {
             is_pattern: false,
             line: "",
             fetches: 0,
+            output_doubts: 0,
             depth: 0,
             glob_loops: 0,
             streams_moved: false,

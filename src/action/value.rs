@@ -102,6 +102,11 @@ impl Value {
         }
     }
 
+    /// Whether it is surely one word. Unlike [`Self::is_many`], this counts a number or name that may be missing.
+    pub fn is_one(&self) -> bool {
+        !self.is_many() && !matches!(self, Self::Unknown(Unknown { many: true, .. }))
+    }
+
     /// What a program printed, taken as one of its lines or as all of its words.
     pub fn taken(&self, many: bool) -> Self {
         match self {

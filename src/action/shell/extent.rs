@@ -1,6 +1,11 @@
 //! Finds where quotes, substitutions and here-documents end, by the shell's rules. Offsets are in bytes.
 
+use std::ops::Range;
+
 use crate::limits;
+
+/// Quotes and brackets within one another. It also bounds the braces of a word, and the `time`s of a text.
+const MOST_DEPTH: usize = 2 * limits::NESTING;
 
 /// The word after `<<`.
 pub(super) struct Marker {
@@ -87,32 +92,82 @@ pub(super) enum Within {
     },
     /// The index of an array.
     Brackets,
+    /// Nothing: a whole line of commands.
+    Line,
+    /// Nothing: the whole body of a here-document.
+    Document,
 }
 
 /// The offset in `text` of what closes the construct that it is the inside of.
 pub(super) fn end(text: &str, within: Within) -> Option<usize> {
-    Scan { text, at: 0 }.closer(within, 0)
+    Scan::new(text).closer(within, 0)
+}
+
+/// Whether a text must be kept from the parser crate. That recurses without a bound into brackets and after `time` and
+/// `coproc`, and looks ahead from each brace and here-document.
+pub(super) fn is_tangled(text: &str) -> bool {
+    is_tangled_as(text, Within::Line, 0)
+}
+
+fn is_tangled_as(text: &str, within: Within, depth: usize) -> bool {
+    let knots = |text: &str| {
+        let brackets = text.bytes().filter(|byte| matches!(byte, b'(' | b'{' | b'[' | b'<' | b'\\')).count();
+        brackets + text.matches("time").count() + text.matches("coproc").count()
+    };
+    if text.len() <= 2 * MOST_DEPTH || knots(text) <= MOST_DEPTH {
+        return false;
+    }
+    let mut scan = Scan::new(text);
+    // Where the scan loses its way, the rest must be too plain to matter.
+    scan.closer(within, depth).is_none()
+        && (scan.is_tangled || knots(text.get(scan.at.saturating_sub(1)..).unwrap_or(text)) > MOST_DEPTH)
 }
 
 struct Scan<'a> {
     text: &'a str,
     at: usize,
+    /// Words that start with `time` or `coproc`, or that are broken over lines.
+    prefixes: usize,
+    is_tangled: bool,
 }
 
-impl Scan<'_> {
-    fn closer(&mut self, within: Within, depth: usize) -> Option<usize> {
-        if depth > 2 * limits::NESTING {
-            return None;
-        }
+impl<'a> Scan<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { text, at: 0, prefixes: 0, is_tangled: false }
+    }
+
+    fn closer(&mut self, whole: Within, depth: usize) -> Option<usize> {
         let (bytes, start) = (self.text.as_bytes(), self.at);
+        let within = match whole {
+            Within::Line => Within::Commands,
+            Within::Document => Within::DoubleQuotes,
+            within => within,
+        };
         let quoted = matches!(within, Within::DoubleQuotes | Within::Braces { quoted: true });
-        let (mut markers, mut open_cases) = (Vec::new(), 0_usize);
+        let (mut markers, mut open_cases, mut braces) = (Vec::new(), 0_usize, 0);
         loop {
+            if depth.max(self.prefixes).max(braces).max(markers.len()) > MOST_DEPTH {
+                self.is_tangled = true;
+                return None;
+            }
             let here = self.at;
-            let (byte, next) = (*bytes.get(here)?, bytes.get(here + 1).copied());
+            let Some(&byte) = bytes.get(here) else { return (whole != within).then_some(here) };
+            let next = bytes.get(here + 1).copied();
             let starts_word = here == start || ends_word(char::from(bytes[here - 1]));
             self.at += 1;
+            if within == Within::Commands {
+                braces = usize::from(byte == b'{')
+                    + if starts_word && !bytes[..here].ends_with(b"\\ ") { 0 } else { braces };
+                let is_prefix = |word: &[u8]| {
+                    bytes[here..].starts_with(word)
+                        && bytes.get(here + word.len()).is_some_and(|after| ends_word(char::from(*after)))
+                };
+                let is_broken = !starts_word && bytes[here..].starts_with(b"\\\n");
+                self.prefixes +=
+                    usize::from(is_broken || starts_word && (is_prefix(b"time") || is_prefix(b"coproc")));
+            }
             let inner = match (byte, within) {
+                (b'"', Within::DoubleQuotes) | (b')', Within::Commands) if whole != within => None,
                 (b'"', Within::DoubleQuotes)
                 | (b'}', Within::Braces { .. })
                 | (b']', Within::Brackets)
@@ -122,7 +177,11 @@ impl Scan<'_> {
                     self.at += 1;
                     None
                 }
-                (b'`', _) => self.past(unescaped(&self.text[self.at..], b'`'))?,
+                (b'`', _) => {
+                    let length = unescaped(&self.text[self.at..], b'`')?;
+                    self.apart(self.at..self.at + length, Within::Line, depth)?;
+                    self.past(Some(length))?
+                }
                 (b'"', _) => Some(Within::DoubleQuotes),
                 (b'\'', Within::DoubleQuotes) => None,
                 (b'\'', _) => {
@@ -140,15 +199,21 @@ impl Scan<'_> {
                     }
                     Some(b'(') => self.past(Some(0))?.or(Some(Within::Commands)),
                     Some(b'{') => self.past(Some(0))?.or(Some(Within::Braces { quoted })),
+                    Some(b'[') => self.past(Some(0))?.or(Some(Within::Brackets)),
                     _ => None,
                 },
                 (b'[', Within::Brackets) | (b'(', Within::Arithmetic) => Some(within),
-                (b'(', Within::Commands) if here > 0 && bytes[here - 1] == b'(' || here == 0 => {
+                (b'(', Within::Commands)
+                    if here > 0 && bytes[here - 1] == b'(' || here == 0 && whole == within =>
+                {
                     Some(Within::Arithmetic)
                 }
                 (b'(', Within::Commands) => Some(within),
+                (b'<' | b'>', Within::Braces { quoted: false }) if next == Some(b'(') => {
+                    self.past(Some(0))?.or(Some(Within::Commands))
+                }
                 (b'#', Within::Commands) if starts_word => {
-                    self.at += self.text[self.at..].find('\n')?;
+                    self.at += self.text[self.at..].find('\n').unwrap_or(bytes.len() - self.at);
                     None
                 }
                 (b'<', Within::Commands) if next == Some(b'<') => {
@@ -157,7 +222,11 @@ impl Scan<'_> {
                 }
                 (b'\n', Within::Commands) => {
                     for marker in markers.drain(..) {
-                        self.at += marker.body(&self.text[self.at..])?.1;
+                        let (body, whole) = marker.body(&self.text[self.at..])?;
+                        if !marker.quoted {
+                            self.apart(self.at..self.at + body, Within::Document, depth)?;
+                        }
+                        self.at += whole;
                     }
                     None
                 }
@@ -179,6 +248,12 @@ impl Scan<'_> {
                 self.closer(inner, depth + 1)?;
             }
         }
+    }
+
+    /// Scans a part whose end is known already, for how tangled it is.
+    fn apart(&mut self, part: Range<usize>, within: Within, depth: usize) -> Option<()> {
+        self.is_tangled |= is_tangled_as(self.text.get(part)?, within, depth + 1);
+        (!self.is_tangled).then_some(())
     }
 
     /// Moves past `length` bytes and the one after them. Nothing is opened by that.

@@ -4,10 +4,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::run::Shell;
-use super::world::World;
+use super::world::{Globbing, World};
 use crate::action::tree::Test;
 use crate::action::value::{Argument, Files, Unknown, Value};
-use crate::action::{FileKind, PathTarget, Str, Tree, path, wildcard};
+use crate::action::{Effect, FileKind, PathTarget, Str, Tree, Truth, path, wildcard};
 use crate::finding::Span;
 use crate::limits;
 
@@ -22,16 +22,28 @@ impl Shell<'_, '_> {
         arguments: &mut Vec<Argument>,
     ) {
         // A lone `[`, as the command `test` is spelt, is no glob.
-        if !glob.contains(['*', '?', ']']) {
+        let Globbing { is_off, drops } = world.globbing();
+        if !glob.contains(['*', '?', ']']) || is_off == Truth::Yes {
             return arguments.push(Argument::new(Value::Text(text), span));
         }
         let mut add = |value| arguments.push(Argument { value, span, globbed: true });
+        if is_off == Truth::Maybe {
+            return add(Value::unknown().taken(true));
+        }
         let Some(folder) = world.folder.as_deref().or(glob.starts_with('/').then_some("/")) else {
             return add(Value::Unknown(Unknown { prefix: "./".into(), ..Unknown::default() }));
         };
         let loose = world.is_reconfigured() || world.variable("GLOBIGNORE").is_some();
+        // `failglob` may be among what was changed.
+        if loose {
+            self.may_abort(world);
+        }
         match self.matches(glob, folder, loose) {
-            Some(found) if found.is_empty() => add(Value::Text(text)),
+            Some(found) if found.is_empty() => match drops {
+                Truth::No => add(Value::Text(text)),
+                Truth::Maybe => add(Value::unknown().taken(true)),
+                Truth::Yes => {}
+            },
             Some(mut found) => {
                 found.sort_unstable();
                 found.dedup();
@@ -75,7 +87,7 @@ impl Shell<'_, '_> {
             while let Some(start) = found.pop() {
                 let parent = on_disk(&start);
                 if !wildcard::is_glob(name) {
-                    let entry = path::join(&parent, name);
+                    let entry = path::join("/", &format!("{parent}{name}"));
                     let made = self
                         .reader
                         .copies
@@ -94,22 +106,30 @@ impl Shell<'_, '_> {
                         if name == "**" && kind == FileKind::Folder {
                             found.push(format!("{start}{entry}/"));
                         }
-                        if ending.is_empty()
-                            || kind == FileKind::Folder
-                            || kind == FileKind::Link && name != "**"
-                        {
+                        if ending.is_empty() || matches!(kind, FileKind::Folder | FileKind::Link) {
                             next.push(format!("{start}{entry}{ending}"));
                         }
                     }
                     next.len() <= limits::EXPANSION
                 };
+                // Before bash 5.2, and in other shells, `.*` matches the folder above.
+                if !is_last && name.starts_with('.') {
+                    consider("..", FileKind::Folder);
+                }
                 let left = &mut self.reader.entries_left;
                 disk.list(&parent, &mut |entry, kind| {
                     *left = left.saturating_sub(1);
                     *left > 0 && consider(entry, kind)
                 });
                 // What an earlier command of the line puts there is not on the disk yet.
-                let plain_parent = path::join(&parent, "");
+                let plain_parent = path::join("/", &parent);
+                let written =
+                    self.reader.reading.actions.iter().filter(|action| action.effect == Effect::Write);
+                for file in written.filter_map(|action| action.path()).map(|path| &path.written) {
+                    if path::file_name(file).starts_with('-') && path::parent(file) == plain_parent {
+                        consider(path::file_name(file), FileKind::File);
+                    }
+                }
                 for (destination, source) in &self.reader.copies {
                     if path::parent(destination) == plain_parent {
                         consider(path::file_name(destination), FileKind::Link);
@@ -119,7 +139,11 @@ impl Shell<'_, '_> {
                         disk.list(&path::join(source, rest), &mut consider);
                     }
                 }
-                if self.reader.entries_left == 0 || next.len() > limits::EXPANSION {
+                let looked_at = self.reader.reading.actions.len() / 256;
+                if !self.reader.step(looked_at)
+                    || self.reader.entries_left == 0
+                    || next.len() > limits::EXPANSION
+                {
                     return None;
                 }
             }

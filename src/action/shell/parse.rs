@@ -11,12 +11,14 @@ use shuck_ast as ast;
 use shuck_parser::parser::Parser;
 use shuck_parser::{ShellDialect, ShellProfile};
 
+use super::extent::{Marker, is_tangled};
 use super::tree::{Kind, Part, Redirect, RedirectKind, Statement, Unreadable, Word};
-use super::word::{Quoting, Text};
+use super::word::{NOT_SH, Quoting, Text};
 use crate::finding::Span;
 use crate::limits;
 
 const INVALID: Unreadable = "it is not valid bash";
+const TOO_DEEP: Unreadable = "it is nested too deeply";
 const UNACCOUNTED: Unreadable = "part of it could not be accounted for";
 /// What the crate misreads, each with a stand-in of the same length and shape. Words are read from the real text.
 const MISREAD: [(&str, &str); 3] = [(r"\{}", r"\__"), ("&>>", "&> "), ("{{", "{_")];
@@ -35,8 +37,8 @@ pub fn here_documents(line: &str) -> Vec<Span> {
 }
 
 fn lower(text: Text<'_>) -> Result<(Vec<Statement>, Vec<Span>), Unreadable> {
-    if text.depth > limits::NESTING {
-        return Err("it is nested too deeply");
+    if text.depth > limits::NESTING || is_tangled(text.source) {
+        return Err(TOO_DEEP);
     }
     let masked =
         if MISREAD.iter().any(|(text_of, _)| text.source.contains(text_of)) {
@@ -125,16 +127,43 @@ impl<'a> Lowering<'a> {
                 )?
             }
             ast::Command::Binary(binary) => self.binary(binary)?,
-            ast::Command::Compound(compound) => self.compound(compound)?,
+            ast::Command::Compound(compound) => {
+                let is_read_otherwise = match compound {
+                    ast::CompoundCommand::Arithmetic(_) => self.text.for_sh,
+                    ast::CompoundCommand::Conditional(it) => self
+                        .text
+                        .slice(span(it.span).start..span(it.span).end)
+                        .is_none_or(Text::is_more_to_sh),
+                    _ => false,
+                };
+                if is_read_otherwise || self.text.depth >= limits::NESTING {
+                    return Err(if is_read_otherwise { NOT_SH } else { TOO_DEEP });
+                }
+                self.text.depth += 1;
+                let kind = self.compound(compound)?;
+                self.text.depth -= 1;
+                kind
+            }
             ast::Command::Function(function) => {
                 let [entry] = function.header.entries.as_slice() else { return Err(INVALID) };
-                let name = self.word(&entry.word)?.literal().ok_or(INVALID)?.into();
-                Kind::Function { name, body: Rc::new(self.statement(&function.body)?) }
+                let name = self.word(&entry.word)?;
+                let [Part::Text { text: name, quoted: false }] = name.parts.as_slice() else {
+                    return Err(INVALID);
+                };
+                Kind::Function { name: name.clone(), body: Rc::new(self.statement(&function.body)?) }
             }
             ast::Command::AnonymousFunction(_) => return Err(INVALID),
         };
+        // To `sh`, `&>` ends a command, and the words after its file are another.
+        let last_word = self.read.last().map_or(0, |word| word.start);
+        let ends_early =
+            |it: &ast::Redirect| it.kind == ast::RedirectKind::OutputBoth && span(it.span).end <= last_word;
+        if self.text.for_sh && statement.redirects.iter().any(ends_early) {
+            return Err(NOT_SH);
+        }
         let redirects =
             statement.redirects.iter().map(|redirect| self.redirect(redirect)).collect::<Result<_, _>>()?;
+        let before = self.text.source.get(..span(statement.span).start).unwrap_or_default();
         let background = matches!(statement.terminator, Some(ast::StmtTerminator::Background(_)));
         Ok(Statement {
             kind,
@@ -142,6 +171,7 @@ impl<'a> Lowering<'a> {
             span: self.text.place(span(statement.span)),
             negated: statement.negated,
             background,
+            starts_line: before.trim_end_matches([' ', '\t', '!']).ends_with('\n'),
         })
     }
 
@@ -156,7 +186,12 @@ impl<'a> Lowering<'a> {
             .map(|assignment| self.take(span(assignment.span))?.assignment()?.ok_or(UNACCOUNTED));
         let assignments = assignments.collect::<Result<_, _>>()?;
         let mut read = Vec::with_capacity(words.size_hint().0);
-        for word in words {
+        let mut words = words.peekable();
+        while let Some(mut word) = words.next() {
+            // The crate cuts some words in two, such as `{a,b}"c"` and `"a"<(b)`.
+            while let Some(rest) = words.next_if(|next| next.start == word.end) {
+                word.end = rest.end;
+            }
             let text = self.take(word)?;
             read.push(match if declares { text.assignment()? } else { None } {
                 Some(assignment) => assignment,
@@ -260,6 +295,7 @@ impl<'a> Lowering<'a> {
                     span: self.text.place(head),
                     negated: false,
                     background: false,
+                    starts_line: false,
                 }];
                 Kind::Loop { condition, body: self.sequence(&it.body)? }
             }
@@ -383,9 +419,7 @@ impl<'a> Lowering<'a> {
     /// A here-document. The crate says where it starts; where it ends is worked out again.
     fn document(&mut self, document: &ast::Heredoc, strips_tabs: bool) -> Result<Word, Unreadable> {
         let marker =
-            super::extent::Marker::read(self.take(span(document.delimiter.span))?.source, strips_tabs)
-                .ok_or(UNACCOUNTED)?
-                .0;
+            Marker::read(self.take(span(document.delimiter.span))?.source, strips_tabs).ok_or(UNACCOUNTED)?.0;
         let start = document.body.span.start.offset();
         let rest = self
             .text
@@ -413,7 +447,7 @@ impl<'a> Lowering<'a> {
                 && from > 0
                 && read.start < read.end
                 && !source[..from].ends_with(['\n', '!'])
-                && !source[from..].starts_with(['<', '>', '&', '|'])
+                && (!source[from..].starts_with(['<', '>', '&', '|']) || source[from + 1..].starts_with('('))
                 && !source[..from].ends_with(['<', '>', '&', '|']);
             if touches || gap != " " && !is_punctuation(gap, from > 0, read.start == source.len()) {
                 return Err(UNACCOUNTED);

@@ -1,22 +1,49 @@
 //! Redirections, which are actions of their own and belong to no command.
 
-use super::run::Shell;
+use super::run::{Outcome, Shell};
 use super::tree::{Redirect, RedirectKind};
 use super::world::World;
+use super::worlds::Worlds;
 use crate::action::reader::PIPE;
-use crate::action::value::{Unknown, Value};
+use crate::action::value::{Unknown, Value, either};
 use crate::action::{Action, Effect, Host, Target};
 
 impl Shell<'_, '_> {
+    /// Reads what `run` does under these redirections.
+    pub(super) fn redirected(
+        &mut self,
+        redirects: &[Redirect],
+        worlds: &Worlds,
+        run: impl FnOnce(&mut Self, &Worlds) -> Outcome,
+    ) -> Outcome {
+        if redirects.is_empty() {
+            return run(self, worlds);
+        }
+        let (mut after, mut input) = (Worlds::default(), None);
+        for mut world in worlds.iter().cloned() {
+            let last = redirects.iter().filter_map(|redirect| self.redirect(redirect, &mut world)).last();
+            input = input.into_iter().chain(last).reduce(either);
+            after.add(&world);
+        }
+        let outcome = self.with_input(input, false, |shell| run(shell, &after));
+        let keeps_output = redirects.iter().all(|redirect| {
+            redirect.descriptor == Some(2) || matches!(redirect.kind, RedirectKind::Read | RedirectKind::Text)
+        });
+        let output =
+            if keeps_output || outcome.output.text() == Some("") { outcome.output } else { Value::unknown() };
+        // Any other may fail, so that the command does not run, or add its complaints to what it prints.
+        self.reader.output_doubts +=
+            usize::from(redirects.iter().any(|it| it.word.literal() != Some("/dev/null")));
+        Outcome { failed: outcome.failed.with(worlds).with(&after), output, succeeded: outcome.succeeded }
+    }
+
     /// Records what a redirection does, and gives the new standard input if it sets that.
-    pub(super) fn redirect(&mut self, redirect: &Redirect, world: &mut World) -> Option<Value> {
+    fn redirect(&mut self, redirect: &Redirect, world: &mut World) -> Option<Value> {
         if let Some(name) = &redirect.variable {
             world.set(name, Value::plain());
         }
         let fetches = self.reader.fetches;
-        let is_output = matches!(redirect.kind, RedirectKind::Write | RedirectKind::DuplicateOutput);
-        let descriptor =
-            if redirect.variable.is_some() { 10 } else { redirect.descriptor.unwrap_or(is_output.into()) };
+        let descriptor = redirect.descriptor();
         if redirect.kind == RedirectKind::Text {
             let text = self.single(&redirect.word, world);
             if text.is_secret() {
@@ -26,6 +53,7 @@ impl Shell<'_, '_> {
         }
         let (mut words, mut input) = (Vec::new(), None);
         self.expand(&redirect.word, world, &mut words);
+        self.reader.step(words.len());
         for word in &words {
             let copied = word
                 .text()

@@ -17,6 +17,8 @@ pub(super) struct Statement {
     pub span: Span,
     pub negated: bool,
     pub background: bool,
+    /// Whether nothing stands before it on its line.
+    pub starts_line: bool,
 }
 
 #[derive(Debug)]
@@ -105,6 +107,8 @@ pub(super) enum Part {
     Variable {
         name: Str,
         quoted: bool,
+        /// Whether it is `${name}` and not `$name`.
+        braced: bool,
         operation: Option<Box<Operation>>,
     },
     Command {
@@ -124,9 +128,17 @@ pub(super) enum Part {
 #[derive(Debug)]
 pub(super) struct Operation {
     pub index: Option<Word>,
-    /// `:-`, `##`, `/` and so on; `length` for `${#name}`.
+    /// `:-`, `##`, `/` and so on; `length` for `${#name}`, and `keys` for `${!name[@]}`.
     pub operator: &'static str,
     pub operand: Word,
+}
+
+impl Redirect {
+    /// The descriptor that it sets. The shell picks one from 10 on for a variable.
+    pub fn descriptor(&self) -> i32 {
+        let is_output = matches!(self.kind, RedirectKind::Write | RedirectKind::DuplicateOutput);
+        if self.variable.is_some() { 10 } else { self.descriptor.unwrap_or(is_output.into()) }
+    }
 }
 
 impl Word {

@@ -8,6 +8,7 @@ use super::tree::{Assignee, Operation, Part, Unreadable, Word, name_length};
 use crate::finding::Span;
 
 const UNCLOSED: Unreadable = "a quote or substitution in it has no clear end";
+pub(super) const NOT_SH: Unreadable = "`sh` may read it otherwise than bash does";
 const OPERATORS: [&str; 18] =
     [":-", ":=", ":+", ":?", "-", "=", "+", "?", "##", "#", "%%", "%", "/", "^", ",", ":", "@", ""];
 
@@ -16,8 +17,10 @@ const OPERATORS: [&str; 18] =
 pub(super) struct Text<'a> {
     pub source: &'a str,
     pub origin: Origin,
-    /// How many substitutions it lies in.
+    /// How many substitutions and compound commands it lies in.
     pub depth: usize,
+    /// Whether it is for `sh`, which may know nothing of what bash adds and take that for other commands.
+    pub for_sh: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -43,7 +46,7 @@ pub(super) enum Quoting {
 
 impl<'a> Text<'a> {
     pub fn whole(source: &'a str) -> Self {
-        Self { source, origin: Origin::At(0), depth: 0 }
+        Self { source, origin: Origin::At(0), depth: 0, for_sh: false }
     }
 
     /// The part of the line that `span` of this text comes from.
@@ -59,7 +62,7 @@ impl<'a> Text<'a> {
             Origin::At(base) => Origin::At(base + range.start),
             within => within,
         };
-        Some(Self { source: self.source.get(range)?, origin, depth: self.depth })
+        Some(Self { source: self.source.get(range)?, origin, ..self })
     }
 
     fn from(self, start: usize) -> Self {
@@ -73,7 +76,15 @@ impl<'a> Text<'a> {
     /// The inside of the construct that this text starts inside of.
     fn inside(self, within: Within) -> Result<Self, Unreadable> {
         let inside = extent::end(self.source, within).and_then(|end| self.slice(0..end)).ok_or(UNCLOSED)?;
+        if within == Within::Brackets && inside.is_more_to_sh() {
+            return Err(NOT_SH);
+        }
         Ok(Self { depth: self.depth + usize::from(within == Within::Commands), ..inside })
+    }
+
+    /// Whether it is for `sh` and holds operators, which are plain text only inside a construct of bash.
+    pub fn is_more_to_sh(self) -> bool {
+        self.for_sh && self.source.contains([';', '&', '|', '>', '\n'])
     }
 
     pub fn word(self, quoting: Quoting) -> Result<Word, Unreadable> {
@@ -182,10 +193,8 @@ impl<'a> Text<'a> {
                 let source = without_backtick_escapes(inside.source, quoting == Quoting::DoubleQuoted);
                 let origin =
                     if source.len() == length { inside.origin } else { Origin::Within(inside.span()) };
-                word.parts.push(Part::Command {
-                    body: parse(Text { source: &source, origin, depth: inside.depth })?,
-                    quoted,
-                });
+                word.parts
+                    .push(Part::Command { body: parse(Text { source: &source, origin, ..inside })?, quoted });
                 length + 2
             }
             (Some(arrow @ ('<' | '>')), Some('(')) => {
@@ -230,6 +239,9 @@ impl<'a> Text<'a> {
             }
             Some(b'\'') if !quoted => {
                 let length = extent::unescaped(&self.source[1..], b'\'').ok_or(UNCLOSED)?;
+                if self.for_sh && self.source[1..].find('\'') != Some(length) {
+                    return Err(NOT_SH);
+                }
                 match self.source.get(1..=length).and_then(without_c_escapes) {
                     Some(text) => push_text(word, &text, true),
                     None => word.parts.push(Part::Opaque),
@@ -249,9 +261,15 @@ impl<'a> Text<'a> {
                 {
                     return Err("it breaks a line inside a name");
                 }
-                length => {
-                    (Part::Variable { name: self.source[..length].into(), quoted, operation: None }, length)
-                }
+                length => (
+                    Part::Variable {
+                        name: self.source[..length].into(),
+                        quoted,
+                        braced: false,
+                        operation: None,
+                    },
+                    length,
+                ),
             },
         };
         word.parts.push(part);
@@ -279,16 +297,16 @@ impl<'a> Text<'a> {
         }
         let quoting = if operator == ":" {
             Quoting::Document
-        } else if quoted {
+        } else if quoted && !operator.starts_with(['#', '%']) {
             Quoting::DoubleQuoted
         } else {
             Quoting::Loose
         };
         let operand = rest.from(operator.len()).word(quoting)?;
-        let operator = if prefix.is_some() { "length" } else { operator };
+        let operator = prefix.map_or(operator, |prefix| if prefix == '#' { "length" } else { "keys" });
         let operation = (index.is_some() || !operator.is_empty())
             .then(|| Box::new(Operation { index, operator, operand }));
-        Ok(Part::Variable { name: name.into(), quoted, operation })
+        Ok(Part::Variable { name: name.into(), quoted, braced: true, operation })
     }
 }
 

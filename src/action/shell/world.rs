@@ -5,15 +5,35 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::tree::Statement;
-use crate::action::Str;
-use crate::action::value::{Value, either};
+use crate::action::value::{Unknown, Value, either};
+use crate::action::{Str, Truth};
 
-/// States that are followed apart; more are merged into one that knows less.
-const MOST_WORLDS: usize = 16;
 /// Variables and functions that are followed.
 pub(super) const MOST_NAMES: usize = 512;
 
-#[derive(Clone, PartialEq)]
+/// Names that the shell sets itself or keeps from being set, whatever the line says. So are all that start with `BASH`.
+const THE_SHELLS: [&str; 18] = [
+    "_",
+    "DIRSTACK",
+    "EPOCHREALTIME",
+    "EPOCHSECONDS",
+    "EUID",
+    "FUNCNAME",
+    "GROUPS",
+    "HISTCMD",
+    "LINENO",
+    "OPTARG",
+    "OPTIND",
+    "PIPESTATUS",
+    "PPID",
+    "RANDOM",
+    "SECONDS",
+    "SHELLOPTS",
+    "SRANDOM",
+    "UID",
+];
+
+#[derive(Clone, PartialEq, Eq)]
 pub(in crate::action) struct World {
     /// The working folder, if it is known.
     pub folder: Option<Rc<str>>,
@@ -30,7 +50,29 @@ pub(super) struct Scope {
     pub aliases: Vec<Str>,
     /// Whether `shopt` or `set` may have changed how globs and `cd` work.
     pub reconfigured: bool,
+    pub globbing: Globbing,
+    /// For each running function, the variables that its arguments and locals hide.
+    frames: Vec<Vec<(Str, Option<Rc<Variable>>)>>,
 }
+
+/// The options that change what a glob becomes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Globbing {
+    /// `noglob`.
+    pub is_off: Truth,
+    /// `nullglob`.
+    pub drops: Truth,
+}
+
+impl Default for Globbing {
+    fn default() -> Self {
+        Self { is_off: Truth::No, drops: Truth::No }
+    }
+}
+
+// With `Eq`, an `Rc` that two states share is equal without a look inside.
+impl Eq for Scope {}
+impl Eq for Variable {}
 
 #[derive(Clone, PartialEq)]
 pub(in crate::action) struct Variable {
@@ -39,6 +81,24 @@ pub(in crate::action) struct Variable {
     pub values: SmallVec<[Value; 1]>,
     pub exported: bool,
     pub read_only: bool,
+    pub is_array: bool,
+    /// Whether it is an associative array, whose elements are not followed.
+    pub is_keyed: bool,
+}
+
+impl Variable {
+    /// An unknown value that is as secret, or as fetched, as this one.
+    fn blurred(&self) -> Value {
+        Value::Unknown(Unknown {
+            plain: false,
+            ..self.values.first().map(Value::blurred).unwrap_or_default()
+        })
+    }
+
+    fn unknown(name: &str) -> Rc<Self> {
+        let (name, values) = (name.into(), [Value::unknown()].into());
+        Rc::new(Self { name, values, exported: false, read_only: false, is_array: false, is_keyed: false })
+    }
 }
 
 #[derive(Clone)]
@@ -88,36 +148,102 @@ impl World {
     pub(super) fn variable_mut(&mut self, name: &str) -> &mut Variable {
         let variables = &mut self.scope_mut().variables;
         let at = variables.iter().position(|variable| variable.name == name).unwrap_or_else(|| {
-            variables.push(Rc::new(Variable {
-                name: name.into(),
-                values: [Value::unknown()].into(),
-                exported: false,
-                read_only: false,
-            }));
+            variables.push(Variable::unknown(name));
             variables.len() - 1
         });
         Rc::make_mut(&mut variables[at])
     }
 
+    pub(super) fn globbing(&self) -> Globbing {
+        self.scope().map(|scope| scope.globbing).unwrap_or_default()
+    }
+
+    /// Whether an assignment to it may be refused or undone.
+    pub(super) fn is_fixed(&self, name: &str) -> bool {
+        name.starts_with("BASH")
+            || THE_SHELLS.contains(&name)
+            || self.variable(name).is_some_and(|it| it.read_only)
+    }
+
+    /// Sets a plain variable, or one element of an array.
     pub(super) fn set(&mut self, name: &str, value: Value) {
-        self.set_all(name, [value].into());
+        let value = match self.variable(name).filter(|variable| variable.is_array) {
+            Some(array) => array.values.iter().cloned().fold(value, either).taken(true),
+            None => value,
+        };
+        self.store(name, [value].into());
     }
 
+    /// Makes it an array of these.
     pub(super) fn set_all(&mut self, name: &str, values: SmallVec<[Value; 1]>) {
-        let variable = self.variable_mut(name);
-        // The shell sets some names itself, whatever the line says.
-        let is_the_shells = name.starts_with("BASH")
-            || ["_", "RANDOM", "SECONDS", "LINENO", "PIPESTATUS", "OPTARG", "OPTIND", "FUNCNAME", "DIRSTACK"]
-                .contains(&name);
-        variable.values =
-            if variable.read_only || is_the_shells { [Value::unknown()].into() } else { values };
+        self.variable_mut(name).is_array = true;
+        self.store(name, values);
     }
 
-    /// Puts back what a function's `local` or its arguments hid.
-    pub(super) fn restore(&mut self, name: &str, earlier: &Self) {
+    fn store(&mut self, name: &str, values: SmallVec<[Value; 1]>) {
+        let is_fixed = self.is_fixed(name);
+        let variable = self.variable_mut(name);
+        variable.values = if is_fixed || variable.is_keyed {
+            [Value::unknown().taken(variable.is_array)].into()
+        } else {
+            values
+        };
+    }
+
+    /// Makes every variable unknown.
+    pub(super) fn forget_values(&mut self) {
+        for variable in self.clone().variables() {
+            self.set(&variable.name, variable.blurred());
+        }
+    }
+
+    /// A variable as it is now, to put back later.
+    pub(super) fn shared(&self, name: &str) -> Option<Rc<Variable>> {
+        self.variables().iter().find(|variable| variable.name == name).cloned()
+    }
+
+    pub(super) fn restore(&mut self, name: &str, earlier: Option<Rc<Variable>>) {
         let variables = &mut self.scope_mut().variables;
-        variables.retain(|variable| variable.name != name);
-        variables.extend(earlier.variables().iter().find(|variable| variable.name == name).cloned());
+        match (variables.iter_mut().find(|variable| variable.name == name), earlier) {
+            (Some(variable), Some(earlier)) => *variable = earlier,
+            (None, earlier) => variables.extend(earlier),
+            (Some(_), None) => variables.retain(|variable| variable.name != name),
+        }
+        // A state with nothing in it has one form, so that equal states are seen to be.
+        self.scope.take_if(|scope| **scope == Scope::default());
+    }
+
+    pub(super) fn is_in_function(&self) -> bool {
+        self.scope().is_some_and(|scope| !scope.frames.is_empty())
+    }
+
+    pub(super) fn enter_function(&mut self, arguments: SmallVec<[Value; 1]>) {
+        let frame = vec![("@".into(), self.shared("@"))];
+        self.scope_mut().frames.push(frame);
+        self.set_all("@", arguments);
+    }
+
+    pub(super) fn leave_function(&mut self) {
+        for (name, earlier) in self.scope_mut().frames.pop().unwrap_or_default() {
+            self.restore(&name, earlier);
+        }
+    }
+
+    pub(super) fn make_local(&mut self, name: &str) {
+        let earlier = self.shared(name);
+        let Some(frame) = self.scope_mut().frames.last_mut() else { return };
+        if !frame.iter().any(|(hidden, _)| hidden == name) {
+            frame.push((name.into(), earlier));
+            let variable = self.variable_mut(name);
+            (variable.values, variable.is_array, variable.is_keyed) =
+                ([Value::unknown()].into(), false, false);
+        }
+    }
+
+    /// Forgets what the locals of this name hide, and says whether there are any.
+    pub(super) fn lose_hidden(&mut self, name: &str) -> bool {
+        let hidden = self.scope_mut().frames.iter_mut().flatten().filter(|(hidden, _)| hidden == name);
+        hidden.map(|(_, earlier)| *earlier = Some(Variable::unknown(name))).count() > 0
     }
 
     /// The state that a new shell starts in. What was not exported may have come from outside the line, so it is unknown.
@@ -128,14 +254,9 @@ impl World {
             .iter()
             .filter(|variable| !variable.name.starts_with(['@', '0']) && variable.name != "IFS")
         {
-            child.set(
-                &variable.name,
-                Value::Unknown(crate::action::value::Unknown {
-                    plain: false,
-                    ..variable.values.first().map(Value::blurred).unwrap_or_default()
-                }),
-            );
-            if variable.exported {
+            child.set(&variable.name, variable.blurred());
+            // The environment has no arrays.
+            if variable.exported && !variable.is_array {
                 *child.variable_mut(&variable.name) =
                     Variable { read_only: false, ..Variable::clone(variable) };
             }
@@ -155,7 +276,7 @@ impl World {
     }
 
     /// Forgets whatever differs in `other`.
-    fn merge(&mut self, other: &Self) {
+    pub(super) fn merge(&mut self, other: &Self) {
         if self.folder != other.folder {
             self.folder = None;
         }
@@ -164,16 +285,18 @@ impl World {
         }
         let mine = self.clone();
         for variable in mine.variables().iter().chain(other.variables()) {
-            let sides = [&mine, other].map(|world| world.variable(&variable.name));
+            let sides = [&mine, other].map(|world| world.shared(&variable.name));
             if sides[0] != sides[1] {
-                let values = sides
-                    .into_iter()
-                    .flat_map(|side| side.map_or([Value::unknown()].into(), |side| side.values.clone()));
+                let values = sides.iter().flat_map(|side| {
+                    side.as_ref().map_or([Value::unknown()].into(), |side| side.values.clone())
+                });
                 let merged = self.variable_mut(&variable.name);
-                let lengths_differ = sides.iter().any(|side| side.is_some_and(|side| side.values.len() != 1));
+                let lengths_differ = sides.iter().flatten().any(|side| side.values.len() != 1);
                 let value = values.reduce(either).unwrap_or_else(Value::unknown);
                 merged.values = [if lengths_differ { value.taken(true) } else { value }].into();
-                merged.exported &= sides.iter().all(|side| side.is_some_and(|side| side.exported));
+                merged.exported &= sides.iter().all(|side| side.as_ref().is_some_and(|side| side.exported));
+                merged.is_array |= variable.is_array;
+                merged.is_keyed |= variable.is_keyed;
                 merged.read_only |= variable.read_only;
             }
         }
@@ -191,69 +314,24 @@ impl World {
                 .filter(|alias| mine.scope().is_none_or(|mine| !mine.aliases.contains(alias))),
         );
         scope.reconfigured |= theirs.reconfigured;
+        let agreed = |mine: Truth, theirs: Truth| if mine == theirs { mine } else { Truth::Maybe };
+        scope.globbing.is_off = agreed(scope.globbing.is_off, theirs.globbing.is_off);
+        scope.globbing.drops = agreed(scope.globbing.drops, theirs.globbing.drops);
+        // Where a name is local on one side only, or hides different values, it is unknown once the function ends.
+        for (frame, others) in scope.frames.iter_mut().zip(&theirs.frames) {
+            for (name, earlier) in frame.iter_mut() {
+                if !others.iter().any(|(other, hidden)| other == name && hidden == earlier) {
+                    *earlier = Some(Variable::unknown(name));
+                }
+            }
+            for (name, _) in others {
+                if !frame.iter().any(|(known, _)| known == name) {
+                    frame.push((name.clone(), Some(Variable::unknown(name))));
+                }
+            }
+        }
         if scope.pushed != theirs.pushed {
             scope.pushed.clear();
         }
-    }
-}
-
-/// The states that the shell may be in at one point of the line.
-#[derive(Clone, Default, PartialEq)]
-pub(super) struct Worlds(SmallVec<[World; 2]>);
-
-impl Worlds {
-    pub fn iter(&self) -> std::slice::Iter<'_, World> {
-        self.0.iter()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn add(&mut self, world: &World) {
-        if !self.0.contains(world) {
-            self.0.push(world.clone());
-        }
-        if self.0.len() > MOST_WORLDS {
-            *self = self.merged();
-        }
-    }
-
-    pub fn add_all(&mut self, others: &Self) {
-        others.iter().for_each(|world| self.add(world));
-    }
-
-    pub fn with(mut self, others: &Self) -> Self {
-        self.add_all(others);
-        self
-    }
-
-    /// These, or if there are none `others`: a command that is never reached counts all the same.
-    pub fn or(self, others: &Self) -> Self {
-        if self.is_empty() { others.clone() } else { self }
-    }
-
-    pub fn changed(&self, change: impl Fn(&mut World)) -> Self {
-        let mut changed = Self::default();
-        for mut world in self.iter().cloned() {
-            change(&mut world);
-            changed.add(&world);
-        }
-        changed
-    }
-
-    /// One state that stands for them all.
-    pub fn merged(&self) -> Self {
-        let merged = self.iter().cloned().reduce(|mut merged, world| {
-            merged.merge(&world);
-            merged
-        });
-        Self(merged.into_iter().collect())
-    }
-}
-
-impl From<World> for Worlds {
-    fn from(world: World) -> Self {
-        Self(smallvec::smallvec![world])
     }
 }
