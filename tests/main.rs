@@ -11,6 +11,7 @@ mod config;
 mod decision_log;
 mod diff;
 mod diff_proofs;
+mod differential;
 mod docs;
 mod editors;
 mod eval;
