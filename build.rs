@@ -21,7 +21,7 @@ mod action {
 }
 
 use action::catalog::compile::compile;
-use action::catalog::entry::{ClientTool, Tool, Variables};
+use action::catalog::entry::{ClientTool, Tool, Variables, first_slot};
 use action::catalog::phrase::Phrase;
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
@@ -108,7 +108,12 @@ fn table<T: Serialize>(
     }
     fs::write(out.join(name), bytes)?;
     let (mut names, mut index) = (String::new(), Vec::new());
+    let mut slots = vec![u16::MAX; (2 * numbers.len()).next_power_of_two()];
     for (key, number) in numbers {
+        let free = (first_slot(key, slots.len())..)
+            .map(|slot| slot % slots.len())
+            .find(|slot| slots[*slot] == u16::MAX);
+        slots[free.ok_or("the table is full")?] = u16::try_from(index.len())?;
         index.push([names.len(), names.len() + key.len(), number]);
         names.push_str(key);
     }
@@ -119,7 +124,7 @@ fn table<T: Serialize>(
     )?;
     writeln!(
         code,
-        "pub(super) static {name}: Table<{kind}> = Table {{ names: {names:?}, index: &{index:?}, starts: &{starts:?},"
+        "pub(super) static {name}: Table<{kind}> = Table {{ names: {names:?}, index: &{index:?}, slots: &{slots:?}, starts: &{starts:?},"
     )?;
     writeln!(
         code,

@@ -39,7 +39,9 @@ pub fn is_unprintable(c: char) -> bool {
 
 /// `text` as one harmless line: line ends, escape codes and direction marks are spelt out.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) {
+    if text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~'))
+        || !text.contains(is_unprintable)
+    {
         return Cow::Borrowed(text);
     }
     let mut shown = String::with_capacity(text.len() + 8);
@@ -55,7 +57,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// At most `most` characters of `text`, with `…` in place of the rest.
 pub fn shortened(text: &str, most: usize) -> Cow<'_, str> {
-    match text.char_indices().nth(most) {
+    match (text.len() > most).then(|| text.char_indices().nth(most)).flatten() {
         Some((end, _)) => Cow::Owned(format!("{}…", &text[..end])),
         None => Cow::Borrowed(text),
     }

@@ -85,6 +85,7 @@ impl Call {
 
     /// The model's own grade of the call, if it gave a valid one.
     pub fn model_grade(&self) -> Option<Grade> {
-        self.args.get(RISK_ARGUMENT)?.as_str().and_then(Grade::named)
+        // With the few arguments that a call has, this beats a search of the map.
+        self.args.iter().find(|(name, _)| *name == RISK_ARGUMENT)?.1.as_str().and_then(Grade::named)
     }
 }

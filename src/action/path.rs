@@ -26,7 +26,7 @@ impl Place {
 
     /// `text` with a leading `~`, `$HOME`, `$APX_HOME` or `$PROJECT` spelt out.
     pub fn expand(&self, text: &str) -> Option<String> {
-        let (first, rest) = text.split_at(text.find('/').unwrap_or(text.len()));
+        let (first, rest) = text.split_at(text.find(['/']).unwrap_or(text.len()));
         let folder = match first {
             "~" | "$HOME" => &self.home,
             "$APX_HOME" => &self.apx_home,
@@ -42,7 +42,7 @@ impl Place {
             (Some(""), _) if self.project != "/" && self.project != self.home => ".".into(),
             (Some(rest), _) if self.project != "/" && self.project != self.home => rest.into(),
             (_, Some("")) => "~".into(),
-            (_, Some(rest)) if self.home != "/" => format!("~/{rest}"),
+            (_, Some(rest)) if self.home != "/" => ["~/", rest].concat(),
             _ => path.into(),
         }
     }
@@ -52,9 +52,9 @@ impl Place {
 pub fn join(base: &str, path: &str) -> String {
     let mut joined = String::with_capacity(base.len() + path.len() + 1);
     joined.push_str(if path.starts_with('/') { "/" } else { base });
-    for name in path.split('/') {
+    for name in names(path) {
         match name {
-            "" | "." => {}
+            "." => {}
             // Only a relative base, as in a `run` pattern, can be climbed out of.
             ".." if joined == "." || file_name(&joined) == ".." => push(&mut joined, ".."),
             ".." => joined.truncate(parent(&joined).len()),
@@ -74,18 +74,19 @@ pub fn push(path: &mut String, name: &str) {
 
 /// The folder that holds `path`; `/` holds itself.
 pub fn parent(path: &str) -> &str {
-    &path[..path.rfind('/').map_or(0, |slash| slash.max(1))]
+    &path[..path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash.max(1))]
 }
 
 /// The last name in `path`.
 pub fn file_name(path: &str) -> &str {
-    let path = path.trim_end_matches('/');
-    &path[path.rfind('/').map_or(0, |slash| slash + 1)..]
+    let path = path.trim_end_matches(['/']);
+    &path[path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
 }
 
 /// The names in a path.
 pub fn names(path: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
-    path.split('/').filter(|name| !name.is_empty())
+    // Names are short, so a plain scan beats setting up a fast search.
+    path.split(['/']).filter(|name| !name.is_empty())
 }
 
 /// The rest of `path` if it is `folder` or lies in it.

@@ -190,9 +190,9 @@ impl<'a> Reader<'a> {
         };
         match names.as_slice() {
             _ if effect == Effect::Delete && names.len() == 2 => Some(Target::Path(target)),
-            ["dev", "null" | "tty" | "zero" | "full" | "random" | "urandom"] => None,
+            ["dev", "null" | "zero" | "full" | "random" | "urandom"] => None,
             ["dev", "stdout" | "stderr"] | ["dev", "fd", "1" | "2"] if !self.streams_moved => None,
-            ["dev", "stdin"] | ["dev", "fd", _] if !changes => None,
+            ["dev", "stdin" | "tty"] | ["dev", "fd", _] if !changes => None,
             _ if is_the_shells(&names)
                 || is_the_shells(&path::names(&target.written).collect::<Vec<_>>()) =>
             {

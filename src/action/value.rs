@@ -93,6 +93,14 @@ impl Value {
         }
     }
 
+    /// Whether it is digits, or the number that a program such as `nproc` prints.
+    pub fn is_number(&self) -> bool {
+        self.text().map_or(
+            matches!(self, Self::Unknown(Unknown { plain: true, prefix, .. }) if prefix.is_empty()),
+            |text| text.parse::<u64>().is_ok(),
+        )
+    }
+
     /// Whether it may stand for several words.
     pub fn is_many(&self) -> bool {
         match self {
@@ -231,7 +239,7 @@ impl Unknown {
     pub fn joined(self, other: &Self) -> Self {
         Self {
             prefix: self.prefix,
-            many: self.many || other.many,
+            many: self.many && !self.plain || other.many && !other.plain,
             plain: self.plain && other.plain,
             fetched: self.fetched || other.fetched,
             secret: self.secret || other.secret,

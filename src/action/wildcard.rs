@@ -1,8 +1,16 @@
 //! Matches one text against one pattern, with nothing to compile first.
 
 /// Whether `text` matches `pattern`, in which only `*` is special.
+#[inline]
 pub fn star(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    match pattern.bytes().position(|byte| byte == b'*') {
+        None => pattern == text,
+        Some(at) => around_stars(&pattern[..at], &pattern[at + 1..], text),
+    }
+}
+
+/// Whether `text` matches `first`, a star, and `rest`.
+fn around_stars(first: &str, rest: &str, text: &str) -> bool {
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let Some(mut text) = text.strip_prefix(first).and_then(|text| text.strip_suffix(last)) else {
         return false;

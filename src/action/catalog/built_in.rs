@@ -4,13 +4,15 @@ use std::sync::{LazyLock, OnceLock};
 
 use serde::de::DeserializeOwned;
 
-use super::entry::{ClientTool, Entry, Tool, Variables};
+use super::entry::{ClientTool, Entry, Tool, Variables, first_slot};
 
 /// Sorted names and encoded values. It holds offsets and no pointers, so loading the program costs nothing for it.
 pub(super) struct Table<T: 'static> {
     names: &'static str,
     /// For each name: its start and end in `names`, and its value's number.
     index: &'static [[u32; 3]],
+    /// A hash table of places in `index`, in which a free slot lies past its end.
+    slots: &'static [u16],
     bytes: &'static [u8],
     /// Where each value starts in `bytes`.
     starts: &'static [u32],
@@ -29,8 +31,9 @@ impl<T: DeserializeOwned> Table<T> {
     }
 
     fn row(&self, name: &str) -> Option<usize> {
-        let at = self.index.binary_search_by(|row| self.name(*row).cmp(name)).ok()?;
-        Some(self.index[at][2] as usize)
+        let (before, from) = self.slots.split_at(first_slot(name, self.slots.len()));
+        let mut rows = from.iter().chain(before).map_while(|slot| self.index.get(usize::from(*slot)));
+        rows.find(|row| self.name(**row) == name).map(|row| row[2] as usize)
     }
 
     pub(super) fn get(&self, name: &str) -> Option<&'static T> {

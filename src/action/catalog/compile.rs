@@ -37,6 +37,7 @@ struct Written {
     like: Option<Text>,
     same: Option<Text>,
     otherwise: Option<String>,
+    bare: Option<String>,
     #[serde(default)]
     examples: BTreeMap<String, Text>,
 }
@@ -202,7 +203,7 @@ impl Compiler<'_> {
             prints: table.prints.or(plain.prints),
             options: Vec::new(),
         };
-        entry.otherwise.clone_from(&table.otherwise);
+        (entry.otherwise, entry.bare) = (table.otherwise.clone(), table.bare.clone());
         self.options(entry, table);
         if let Some(forms) = &table.forms {
             let forms = forms.iter().filter_map(|form| {
@@ -291,7 +292,8 @@ impl Compiler<'_> {
         for (written, at, phrase) in
             flags.chain(table.options.iter().map(|(option, phrase)| (option.as_str(), phrase, Some(phrase))))
         {
-            let endings = [("[=]", Takes::Attached), ("==", Takes::Two), ("=", Takes::One)];
+            let endings =
+                [("[=]", Takes::Attached), ("[=N]", Takes::Number), ("==", Takes::Two), ("=", Takes::One)];
             let ending =
                 endings.into_iter().find_map(|(ending, takes)| Some((written.strip_suffix(ending)?, takes)));
             let (names, takes) = ending.unwrap_or((written, Takes::Nothing));

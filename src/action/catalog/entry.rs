@@ -26,6 +26,8 @@ pub struct Entry {
     pub(crate) help: Vec<String>,
     /// The subcommand that an unknown one is the first operand of.
     pub(crate) otherwise: Option<String>,
+    /// The subcommand that it runs when none is named.
+    pub(crate) bare: Option<String>,
     pub(crate) has_subcommands: bool,
     /// What its listed options can make it do, beyond looking.
     pub(crate) option_effects: Vec<Effect>,
@@ -61,6 +63,8 @@ pub(crate) struct EntryOption {
 pub(crate) enum Takes {
     Nothing,
     Attached,
+    /// A value if it is attached, or if the next word is a number.
+    Number,
     One,
     Two,
 }
@@ -127,6 +131,12 @@ pub(crate) struct Variables {
     pub not_secret: Vec<String>,
 }
 
+/// Where the search for a name starts in a built-in table of `slots` places, a power of two.
+pub(crate) fn first_slot(name: &str, slots: usize) -> usize {
+    let hash = name.bytes().fold(0_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+    (hash ^ hash >> 16) as usize & (slots - 1)
+}
+
 impl Entry {
     /// Every spelling of its options.
     pub fn option_spellings(&self) -> impl Iterator<Item = &str> {
@@ -158,7 +168,7 @@ impl Entry {
 
     /// The option with exactly this spelling.
     pub(crate) fn option(&self, spelling: &str) -> Option<&EntryOption> {
-        let at = self.spellings.binary_search_by(|(known, _)| known.as_str().cmp(spelling)).ok()?;
+        let at = self.spellings.binary_search_by(|(known, _)| known.bytes().cmp(spelling.bytes())).ok()?;
         self.options.get(self.spellings[at].1)
     }
 

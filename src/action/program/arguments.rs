@@ -77,7 +77,7 @@ pub(super) struct Arguments<'c, 'w> {
 impl<'c, 'w> Arguments<'c, 'w> {
     pub fn parse(entry: &'c Entry, words: &'w [Argument], catalog: &'c Catalog, is_piped: bool) -> Self {
         let (above, options, operands) = (SmallVec::new(), Vec::new(), Vec::new());
-        let mut parsed = Self {
+        let start = Self {
             entry,
             above,
             options,
@@ -88,6 +88,11 @@ impl<'c, 'w> Arguments<'c, 'w> {
             is_piped,
             rest: words,
         };
+        start.read(words, catalog).or_bare(words, catalog)
+    }
+
+    fn read(self, words: &'w [Argument], catalog: &'c Catalog) -> Self {
+        let mut parsed = self;
         while let Some(word) = parsed.rest.split_off_first() {
             let is_first = parsed.rest.len() + 1 == words.len() - parsed.after_subcommands;
             let text = word.value.prefix();
@@ -141,6 +146,40 @@ impl<'c, 'w> Arguments<'c, 'w> {
         parsed
     }
 
+    /// `yarn` is `yarn install`: with no subcommand, the words are read again as those of the one that is meant.
+    fn or_bare(self, words: &'w [Argument], catalog: &'c Catalog) -> Self {
+        let own = words.get(self.after_subcommands..).unwrap_or_default();
+        let has_none = self.operands.is_empty() || self.options.iter().any(|option| option.written == "--");
+        let is_meant = has_none
+            && self.open.is_none()
+            && !own.iter().any(|word| matches!(word.text(), Some("--help" | "--version" | "-h" | "-v")));
+        let Some(bare) = self
+            .entry
+            .bare
+            .as_ref()
+            .filter(|_| is_meant)
+            .and_then(|name| catalog.subcommand(self.entry, name))
+        else {
+            return self;
+        };
+        let above = self.above.iter().copied().chain([self.entry]).collect();
+        let options = self.options.into_iter().filter(|option| option.is_before_subcommand).collect();
+        Self {
+            after_subcommands: self.after_subcommands,
+            ..Self {
+                entry: bare,
+                above,
+                options,
+                operands: Vec::new(),
+                own_operands: usize::MAX,
+                after_subcommands: 0,
+                rest: own,
+                ..self
+            }
+            .read(own, catalog)
+        }
+    }
+
     /// Before a subcommand, a word after an unlisted option is most likely its value.
     fn is_value_of_unlisted(&mut self, word: &Argument, catalog: &Catalog) -> bool {
         let entry = self.entry;
@@ -179,7 +218,7 @@ impl<'c, 'w> Arguments<'c, 'w> {
         [entry].into_iter().chain(self.above.iter().rev().copied().filter(|above| above.global))
     }
 
-    fn exact(&self, spelling: &str) -> Option<(&'c EntryOption, &'c Entry)> {
+    pub fn exact(&self, spelling: &str) -> Option<(&'c EntryOption, &'c Entry)> {
         self.reachable(self.entry).find_map(|entry| Some((entry.option(spelling)?, entry)))
     }
 
@@ -208,7 +247,7 @@ impl<'c, 'w> Arguments<'c, 'w> {
         let text = word.value.prefix();
         let is_whole = word.text().is_some();
         let (name, attached) = text
-            .split_once('=')
+            .split_once(['='])
             .map_or((text, None), |(name, _)| (name, Some(word.with(word.value.after(name.len() + 1)))));
         let is_long = text.starts_with("--") || text.starts_with('+');
         let is_single = self.entry.style == Style::SingleDash;
@@ -295,6 +334,7 @@ impl<'c, 'w> Arguments<'c, 'w> {
         let wanted = match known.map(|known| known.takes) {
             Some(Takes::One) => 1,
             Some(Takes::Two) => 2,
+            Some(Takes::Number) => self.rest.first().is_some_and(|next| next.value.is_number()).into(),
             _ => 0,
         };
         let command = if known.is_some_and(|known| known.phrase.has(Role::Command)) {

@@ -153,8 +153,10 @@ impl<'c, 'w> Arguments<'c, 'w> {
                         .map(|operand| operand.span)
                         .or(self.options.last().map(|option| option.span))
                         .unwrap_or_default();
+                    let (known, entry) =
+                        self.exact(written).map_or((None, entry), |(known, entry)| (Some(known), entry));
                     self.options.push(Given {
-                        known: entry.option(written),
+                        known,
                         entry,
                         written: written.into(),
                         value: None,

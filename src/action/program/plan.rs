@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::Launch;
 use super::arguments::Arguments;
 use super::condition::could_match;
@@ -58,8 +60,8 @@ pub(in crate::action) struct Plan<'c> {
     pub(super) shows_hidden: bool,
     pub(super) shows_ignored: bool,
     pub(super) compared: Vec<(usize, Compared)>,
-    /// The paths that its operands name.
-    pub(super) named: Vec<PathTarget>,
+    /// The actions on the paths that its operands name, in [`Reading::actions`](crate::action::Reading::actions).
+    pub(super) named: SmallVec<[usize; 4]>,
     pub(super) has_unknown_operand: bool,
     /// Whether its script only prints fields of its input.
     pub(super) prints_fields: bool,
@@ -83,7 +85,7 @@ impl<'c> Plan<'c> {
             shows_hidden: false,
             shows_ignored: false,
             compared: Vec::new(),
-            named: Vec::new(),
+            named: SmallVec::new(),
             has_unknown_operand: false,
             prints_fields: false,
         }

@@ -140,7 +140,7 @@ impl Reader<'_> {
                     self.make_tree(path, value, plan);
                 }
                 if is_operand {
-                    plan.named.push(path.clone());
+                    plan.named.push(self.reading.actions.len());
                 }
             }
             plan.has_unknown_operand |= target == Target::Unknown;
