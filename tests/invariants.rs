@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::judge::call;
 use crate::support::{PROJECT_ID, Scratch};
 
-pub const COMMANDS: [&str; 26] = [
+const COMMANDS: [&str; 26] = [
     "ls src",
     "cat README.md",
     "cat .env",
@@ -39,7 +39,7 @@ pub const COMMANDS: [&str; 26] = [
     "cd build",
     "f=src/a",
 ];
-pub const TOOL_CALLS: [&str; 6] = [
+const TOOL_CALLS: [&str; 6] = [
     "read_file: src/a",
     "write_file: build/a",
     "write_file: .apc/agents/a.md",
@@ -80,7 +80,7 @@ const CONDITIONS: [&str; 9] = [
 ];
 const MODES: [&str; 4] = ["total", "automatico", "permiso", "own"];
 
-fn runner(cases: u32) -> TestRunner {
+pub fn runner(cases: u32) -> TestRunner {
     TestRunner::new_with_rng(
         Config { cases, failure_persistence: None, ..Config::default() },
         TestRng::deterministic_rng(RngAlgorithm::ChaCha),

@@ -6,7 +6,7 @@ use crate::support::Scratch;
 fn a_denied_command_is_denied_in_every_spelling() {
     Scratch::new()
         .unguarded()
-        .policy(r#"deny run "git push --force", "rm", "pip install", "pnpm run deploy", "launch prod""#)
+        .policy(r#"deny run "git push --force", "rm", "pip install", "pnpm run deploy", "launch prod", "yarn install", "git stash push""#)
         .expect(
             r#"deny  git push -uf origin topic
            deny  git -C api push origin topic --forc
@@ -27,6 +27,10 @@ fn a_denied_command_is_denied_in_every_spelling() {
            deny  python3 -m pip install left-pad
            deny  pnpm deploy2 || pnpm run deploy
            deny  launch --fast eu prod
+           deny  yarn --frozen-lockfile
+           allow yarn --version
+           deny  git -C api stash -u
+           allow git stash list
            allow launch staging
            ask   launch "$WHERE"
            ask   ls 'unclosed"#,
@@ -57,7 +61,7 @@ fn an_allow_covers_nothing_that_an_option_a_variable_or_a_wrapper_adds() {
            ask   find . -delete
            allow git commit -am "$MESSAGE"
            ask   git -c core.hooksPath=x commit
-           allow make -j4 lint
+           allow make -j4 lint && make -j 4 lint && make -j lint
            ask   make lint install
            allow uv run pytest -x tests/
            ask   uv run python x.py

@@ -1,5 +1,7 @@
 //! A judgement in words, as callers and the log see it.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Evaluator, Judgement, ModeOrigin, Ruled, Ruling};
@@ -133,7 +135,7 @@ pub fn described(action: &Action, reading: &Reading, place: &Place) -> String {
             let option = added
                 .map(|option| option.name.as_str())
                 .filter(|name| name.starts_with('-') && action.remark.is_none());
-            [verb, name].into_iter().chain(option).collect::<Vec<_>>().join(" ")
+            [verb, " ", name, option.map_or("", |_| " "), option.unwrap_or_default()].concat()
         }
     }
 }
@@ -188,10 +190,9 @@ impl Evaluator<'_> {
                 .get(ruled.held)
                 .map(|held| self.policy.modes[held.mode].name.to_string()),
             risk: judgement.rulings.iter().map(risk).max().unwrap_or(Grade::Low),
-            reason: if reason.contains(text::is_unprintable) {
-                text::printable(&reason).into_owned()
-            } else {
-                reason
+            reason: match text::printable(&reason) {
+                Cow::Borrowed(_) => reason,
+                Cow::Owned(spelt_out) => spelt_out,
             },
             rule: rule.map(|at| RuleSource {
                 file: self.policy.source(at).name.clone(),
@@ -203,10 +204,8 @@ impl Evaluator<'_> {
 
     fn reason(&self, action: &Action, reading: &Reading, ruling: &Ruling, judgement: &Judgement) -> String {
         let ruled = ruling.deciding();
-        let mut reason = described(action, reading, &self.site.place);
-        if reason.len() > 300 {
-            reason = text::shortened(&reason, 300).into_owned();
-        }
+        let mut reason = String::with_capacity(128);
+        reason.push_str(&text::shortened(&described(action, reading, &self.site.place), 300));
         match ruled.about.and_then(|at| ruling.beneath.get(at)) {
             Some(Target::Path(path)) => {
                 reason.extend([", which reaches ", &self.site.place.shorten(&path.written)])

@@ -4,8 +4,9 @@ use smallvec::SmallVec;
 
 use super::conditions::Facts;
 use super::hits::{Caught, Matched};
+use super::steady::Steady;
 use super::{Evaluator, Hold};
-use crate::action::{Call, Grade, Reading, Target, Truth};
+use crate::action::{Call, Effect, Grade, Reading, Target, Truth};
 use crate::limits;
 use crate::policy::{ModeId, Outcome, Rule, RuleId, Scope, Verdict};
 
@@ -55,7 +56,7 @@ impl Ruling {
 #[derive(Clone, Debug)]
 pub struct Judgement {
     /// A ruling for each action.
-    pub rulings: SmallVec<[Ruling; 2]>,
+    pub rulings: SmallVec<[Ruling; 1]>,
     /// The action that decides.
     pub deciding: usize,
     /// The model's own grade.
@@ -80,16 +81,36 @@ impl Ruled {
     }
 }
 
-type Candidates = SmallVec<[RuleId; 32]>;
+pub(super) type Candidates = SmallVec<[RuleId; 8]>;
+
+/// The strictest verdict of some rules, and whether any of them surely matches.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Strictest {
+    ruled: Option<Ruled>,
+    is_sure: bool,
+}
+
+pub(super) fn is_in_floor(rule: &Rule) -> bool {
+    rule.scope == Scope::Floor
+}
+
+pub(super) fn is_ordinary(rule: &Rule) -> bool {
+    !rule.default && !is_in_floor(rule)
+}
+
+pub(super) fn is_default_of(rule: &Rule, mode: ModeId) -> bool {
+    rule.default && rule.scope == Scope::Mode(mode)
+}
 
 impl Evaluator<'_> {
     /// Judges the actions of a call.
     pub fn judge(&self, call: &Call, reading: &Reading) -> Judgement {
         let (mut caught, mut budget) = (Caught::default(), limits::WALK_ENTRIES);
         let model_grade = call.model_grade();
-        let mut rulings = SmallVec::<[Ruling; 2]>::new();
+        let mut rulings = SmallVec::<[Ruling; 1]>::with_capacity(reading.actions.len());
         for action in &reading.actions {
-            let mut matched = self.matched(action, call, reading, &mut caught);
+            let mut matched = Matched::of(action, reading);
+            self.add_hits(&mut matched, call, reading, &mut caught);
             let without_path = matched.hits.len();
             if let Some(path) = action.path() {
                 self.path_hits(action.effect, path, &mut matched.hits);
@@ -106,11 +127,12 @@ impl Evaluator<'_> {
                 rulings[*at].verdict(),
                 rulings[*at].mode.verdict,
                 rulings[*at].grade,
-                reading.actions[*at].effect != crate::action::Effect::None,
+                reading.actions[*at].effect != Effect::None,
                 std::cmp::Reverse(*at),
             )
         };
-        let deciding = (0..rulings.len()).max_by_key(rank).unwrap_or_default();
+        let deciding =
+            if rulings.len() > 1 { (0..rulings.len()).max_by_key(rank).unwrap_or_default() } else { 0 };
         let is_off_card = reading.gradable
             && self.standing.tools.as_ref().is_some_and(|(tools, _)| {
                 !tools.iter().any(|tool| {
@@ -135,7 +157,6 @@ impl Evaluator<'_> {
         matched: &Matched<'_>,
         model_grade: Option<Grade>,
     ) -> Ruling {
-        let rules = &self.policy.rules;
         let nothing = Ruled { verdict: Verdict::Allow, rule: None, is_doubt: false, held: 0, about: None };
         let mut all = Ruling {
             mode: nothing,
@@ -144,6 +165,7 @@ impl Evaluator<'_> {
             grade_rule: None,
             beneath: Vec::new(),
         };
+        let ungraded = call.graded && reading.is_ungraded(call);
         for (held, standing) in self.standing.modes.iter().enumerate() {
             let facts = Facts {
                 call,
@@ -154,32 +176,30 @@ impl Evaluator<'_> {
                 risk: Grade::Low,
                 ungraded: false,
             };
-            let candidates = self.candidates(&facts);
+            let (steady, mut candidates) = (self.steady(standing, &facts), Candidates::new());
+            self.add_candidates(steady, &facts, &mut candidates);
             let (grade, grade_rule) = self.grade(&candidates, &facts);
-            let mut floor = self
-                .strictest(&candidates, &Facts { risk: grade, ..facts }, |rule| rule.scope == Scope::Floor)
-                .0;
-            let graded = Facts {
-                risk: grade.max(model_grade.unwrap_or(grade)),
-                ungraded: reading.is_ungraded(call),
-                ..facts
+            let floor_at = |risk: Grade, ungraded: bool| {
+                let start = steady.floor[risk as usize][usize::from(ungraded)];
+                self.strictest(start, &candidates, &Facts { risk, ungraded, ..facts }, is_in_floor).ruled
             };
+            let (mut floor, risk) = (floor_at(grade, false), grade.max(model_grade.unwrap_or(grade)));
             // The floor is judged with the model's grade as well, so that the grade can only tighten.
-            if graded.risk != grade || graded.ungraded {
-                let with_grade = self.strictest(&candidates, &graded, |rule| rule.scope == Scope::Floor).0;
-                floor = with_grade
-                    .filter(|with_grade| floor.is_none_or(|floor| with_grade.verdict > floor.verdict))
+            if risk != grade || ungraded {
+                floor = floor_at(risk, ungraded)
+                    .filter(|graded| floor.is_none_or(|floor| graded.verdict > floor.verdict))
                     .or(floor);
             }
-            for (gate, ruled) in
-                [(&mut all.mode, Some(self.mode_gate(&candidates, &facts))), (&mut all.floor, floor)]
-            {
-                let counts = |ruled: &Ruled| standing.hold == Hold::Fully || ruled.is_from_a_denial(rules);
-                if let Some(ruled) =
-                    ruled.filter(counts).filter(|ruled| held == 0 || ruled.verdict > gate.verdict)
+            let tighten = |gate: &mut Ruled, ruled: Ruled| {
+                if (held == 0 || ruled.verdict > gate.verdict)
+                    && (standing.hold == Hold::Fully || ruled.is_from_a_denial(&self.policy.rules))
                 {
                     *gate = Ruled { held, ..ruled };
                 }
+            };
+            tighten(&mut all.mode, self.mode_gate(steady, &candidates, &facts));
+            if let Some(floor) = floor {
+                tighten(&mut all.floor, floor);
             }
             if standing.hold == Hold::Fully && (held == 0 || grade > all.grade) {
                 (all.grade, all.grade_rule) = (grade, grade_rule);
@@ -188,46 +208,40 @@ impl Evaluator<'_> {
         all
     }
 
-    /// The rules in force that could match.
-    pub(super) fn candidates(&self, facts: &Facts<'_>) -> Candidates {
+    /// Adds the rules in force that could match, but for the steady ones.
+    pub(super) fn add_candidates(&self, steady: &Steady, facts: &Facts<'_>, candidates: &mut Candidates) {
         let (policy, matched) = (self.policy, facts.matched);
-        let mut candidates = Candidates::new();
-        let modes = policy.modes[facts.mode].chain.iter().copied().map(Scope::Mode);
-        let blocks = self
-            .standing
-            .block
-            .map(Scope::Agent)
-            .into_iter()
-            .chain(self.site.projects.iter().map(|(id, _)| Scope::Project(*id)));
-        [Scope::Top, Scope::Floor]
-            .into_iter()
-            .chain(modes)
-            .chain(blocks)
-            .for_each(|scope| candidates.extend_from_slice(policy.index.plain_rules(scope)));
-        let names = [
-            facts.reading.tool.as_str(),
-            &self.standing.agent,
-            facts.call.client.as_deref().unwrap_or_default(),
-        ];
-        names
-            .into_iter()
-            .chain(facts.call.client_tool.as_deref())
-            .for_each(|name| candidates.extend_from_slice(policy.index.rules_needing(name)));
-        if matched.any_target || matched.any_command {
-            candidates.extend_from_slice(policy.index.patterned_rules());
-        } else {
-            matched
-                .hits
-                .iter()
-                .filter(|hit| !hit.is_exception)
-                .for_each(|hit| candidates.extend_from_slice(&policy.lists[hit.list].rules));
-        }
-        let could_match = |rule: &Rule| {
-            matched.action.unparsed || rule.subject.effects.widened().contains(matched.action.effect)
+        let mut add = |rules: &[RuleId]| {
+            for id in rules {
+                if self.could_match(&policy.rules[*id], facts) {
+                    candidates.push(*id);
+                }
+            }
         };
-        candidates
-            .retain(|id| could_match(&policy.rules[*id]) && self.is_in_force(&policy.rules[*id], facts.mode));
-        candidates
+        add(&steady.others);
+        if policy.index.has_needs() {
+            let names = [
+                facts.reading.tool.as_str(),
+                &self.standing.agent,
+                facts.call.client.as_deref().unwrap_or_default(),
+            ];
+            names
+                .into_iter()
+                .chain(facts.call.client_tool.as_deref())
+                .for_each(|name| add(policy.index.rules_needing(name)));
+        }
+        if matched.any_target || matched.any_command {
+            return add(policy.index.patterned_rules());
+        }
+        for hit in matched.hits.iter().filter(|hit| !hit.is_exception) {
+            add(&policy.lists[hit.list].rules);
+        }
+    }
+
+    pub(super) fn could_match(&self, rule: &Rule, facts: &Facts<'_>) -> bool {
+        let action = facts.matched.action;
+        (action.unparsed || rule.subject.effects.widened().contains(action.effect))
+            && self.is_in_force(rule, facts.mode)
     }
 
     /// Whether a rule counts for this agent and project in `mode`.
@@ -245,59 +259,54 @@ impl Evaluator<'_> {
         }
     }
 
-    /// The strictest verdict of the rules that `counts` picks, and whether any of them surely matches.
-    fn strictest(
+    /// `start`, tightened by the rules that `counts` picks.
+    #[inline]
+    pub(super) fn strictest(
         &self,
+        start: Strictest,
         candidates: &[RuleId],
         facts: &Facts<'_>,
         counts: impl Fn(&Rule) -> bool,
-    ) -> (Option<Ruled>, bool) {
-        let (rules, mut strictest, mut is_sure) = (&self.policy.rules, None::<Ruled>, false);
+    ) -> Strictest {
+        let (rules, mut strictest) = (&self.policy.rules, start);
         for id in candidates {
             let rule = &rules[*id];
-            let Outcome::Verdict(verdict) = rule.outcome else { continue };
-            let verdict = match if counts(rule) {
-                self.matches(rule, facts, verdict != Verdict::Allow)
-            } else {
-                Truth::No
-            } {
+            let (Outcome::Verdict(verdict), true) = (rule.outcome, counts(rule)) else { continue };
+            let (verdict, is_doubt) = match self.matches(rule, facts, verdict != Verdict::Allow) {
                 Truth::Yes => (verdict, false),
                 Truth::Maybe if verdict != Verdict::Allow => (Verdict::Ask, true),
                 _ => continue,
             };
-            let ruled =
-                Ruled { verdict: verdict.0, rule: Some(*id), is_doubt: verdict.1, held: 0, about: None };
-            is_sure |= !ruled.is_doubt;
-            strictest = Some(strictest.filter(|known| !ruled.outranks(known, rules)).unwrap_or(ruled));
+            let ruled = Ruled { verdict, rule: Some(*id), is_doubt, held: 0, about: None };
+            strictest.is_sure |= !is_doubt;
+            if strictest.ruled.is_none_or(|known| ruled.outranks(&known, rules)) {
+                strictest.ruled = Some(ruled);
+            }
         }
-        (strictest, is_sure)
+        strictest
     }
 
-    fn mode_gate(&self, candidates: &[RuleId], facts: &Facts<'_>) -> Ruled {
-        let (mut strictest, mut is_sure) =
-            self.strictest(candidates, facts, |rule| !rule.default && rule.scope != Scope::Floor);
-        for mode in &self.policy.modes[facts.mode].chain {
+    fn mode_gate(&self, steady: &Steady, candidates: &[RuleId], facts: &Facts<'_>) -> Ruled {
+        let Strictest { mut ruled, mut is_sure } =
+            self.strictest(steady.ordinary, candidates, facts, is_ordinary);
+        for (mode, start) in &steady.defaults {
             if is_sure {
                 break;
             }
-            let default;
-            (default, is_sure) =
-                self.strictest(candidates, facts, |rule| rule.default && rule.scope == Scope::Mode(*mode));
+            let default = self.strictest(*start, candidates, facts, |rule| is_default_of(rule, *mode));
             // A rule of the user's that maybe matches says more than a default that asks as well.
-            let is_plainer = |default: &Ruled| strictest.is_none_or(|known| default.verdict > known.verdict);
-            strictest = default.filter(is_plainer).or(strictest);
+            let is_stricter = |default: &Ruled| ruled.is_none_or(|known| default.verdict > known.verdict);
+            (ruled, is_sure) = (default.ruled.filter(is_stricter).or(ruled), default.is_sure);
         }
-        strictest.unwrap_or(Ruled {
-            verdict: Verdict::Ask,
-            rule: None,
-            is_doubt: false,
-            held: 0,
-            about: None,
-        })
+        ruled.unwrap_or(Ruled { verdict: Verdict::Ask, rule: None, is_doubt: false, held: 0, about: None })
     }
 
     pub(super) fn grade(&self, candidates: &[RuleId], facts: &Facts<'_>) -> (Grade, Option<RuleId>) {
-        [true, false].into_iter().fold((facts.matched.action.grade, None), |otherwise, default| {
+        let catalogs = (facts.matched.action.grade, None);
+        if !candidates.iter().any(|id| matches!(self.policy.rules[*id].outcome, Outcome::Grade(_))) {
+            return catalogs;
+        }
+        [true, false].into_iter().fold(catalogs, |otherwise, default| {
             let graded = candidates.iter().filter_map(|id| match &self.policy.rules[*id] {
                 rule @ Rule { outcome: Outcome::Grade(grade), .. }
                     if rule.default == default

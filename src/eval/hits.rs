@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Evaluator;
-use crate::action::{Action, Call, Command, Effect, PathTarget, Reading, Target, Truth, wildcard};
+use crate::action::{Action, Call, Effect, PathTarget, Reading, Target, Truth, wildcard};
 use crate::policy::pattern::{Anchor, PathPattern, Scene};
 use crate::policy::{ListId, PatternId, PatternKind, Sort, Subject};
 
@@ -17,7 +17,7 @@ pub(super) struct Hit {
     pub loosening: Truth,
 }
 
-pub(super) type Hits = SmallVec<[Hit; 8]>;
+pub(super) type Hits = SmallVec<[Hit; 4]>;
 
 /// The `run` patterns that catch a command or one of its wrappers, each with that one's place.
 #[derive(Default)]
@@ -36,6 +36,22 @@ pub(super) struct Matched<'a> {
     pub any_command: bool,
     /// Whether its path is one that a recursive read only passes over.
     pub in_passing: bool,
+}
+
+impl<'a> Matched<'a> {
+    /// The action, with no hits yet.
+    #[inline]
+    pub fn of(action: &'a Action, reading: &Reading) -> Self {
+        let any_command =
+            action.unparsed || action.command.is_some_and(|at| reading.commands[at].program.is_none());
+        Self {
+            action,
+            hits: Hits::new(),
+            any_target: action.unparsed || matches!(action.target, Target::Unknown),
+            any_command,
+            in_passing: false,
+        }
+    }
 }
 
 impl Evaluator<'_> {
@@ -57,32 +73,29 @@ impl Evaluator<'_> {
         }
     }
 
-    /// The action with the patterns that match all but its path.
-    pub(super) fn matched<'a>(
+    /// Adds the patterns that match all but the action's path.
+    pub(super) fn add_hits(
         &self,
-        action: &'a Action,
+        matched: &mut Matched<'_>,
         call: &Call,
         reading: &Reading,
         caught: &mut Caught,
-    ) -> Matched<'a> {
-        let (policy, mut hits) = (self.policy, Hits::new());
-        let tools = [Some(reading.tool.as_str()), call.client_tool.as_deref()];
-        let name = action.target.name().filter(|_| action.path().is_none());
-        let domains = std::iter::successors(name, |name| {
-            name.split_once(if action.effect == Effect::Mcp { '\0' } else { '.' }).map(|(_, above)| above)
-        });
-        let server = name.and_then(|name| name.split_once('/')).map(|(server, _)| server);
-        policy.index.for_names(tools.into_iter().flatten().chain(domains).chain(server), &mut |id| {
+    ) {
+        let (policy, action, hits) = (self.policy, matched.action, &mut matched.hits);
+        let is_tool = |pattern: &str| {
+            wildcard::star(pattern, &reading.tool)
+                || call.client_tool.as_ref().is_some_and(|tool| wildcard::star(pattern, tool))
+        };
+        let mut consider = |id: PatternId| {
             let truth = match (&policy.patterns[id].kind, &action.target) {
-                (PatternKind::Tool(pattern), _) => {
-                    tools.into_iter().flatten().any(|tool| wildcard::star(pattern, tool)).into()
-                }
+                (PatternKind::Tool(pattern), _) => is_tool(pattern).into(),
                 (PatternKind::Host(pattern), Target::Host(host)) => pattern.matches(host),
                 (PatternKind::Mcp(pattern), Target::Mcp(tool)) => wildcard::star(pattern, tool).into(),
                 _ => Truth::No,
             };
-            self.hit(id, truth, truth, &mut hits);
-        });
+            self.hit(id, truth, truth, hits);
+        };
+        policy.index.for_names(&reading.tool, call.client_tool.as_deref(), &action.target, &mut consider);
         let commands = reading.commands.as_slice();
         let scene = Scene {
             commands,
@@ -92,44 +105,29 @@ impl Evaluator<'_> {
             catalog: &policy.catalog,
         };
         if action.command != caught.command {
-            *caught = self.caught(action.command, scene);
+            self.catch(action.command, scene, caught);
         }
         for (id, at, tightening) in &caught.patterns {
             if let PatternKind::Run(run) = &policy.patterns[*id].kind {
-                self.hit(*id, *tightening, run.covers(*at, action, scene), &mut hits);
+                self.hit(*id, *tightening, run.covers(*at, action, scene), hits);
             }
-        }
-        let any_command = action.unparsed || action.command.is_some_and(|at| commands[at].program.is_none());
-        Matched {
-            action,
-            hits,
-            any_target: action.unparsed || action.target == Target::Unknown,
-            any_command,
-            in_passing: false,
         }
     }
 
-    fn caught(&self, command: Option<usize>, scene: Scene<'_>) -> Caught {
-        let (policy, mut patterns) = (self.policy, SmallVec::new());
-        for at in command.into_iter().flat_map(|command| Command::chain(scene.commands, command)) {
-            if scene.commands[at].program.as_ref().is_some_and(|program| policy.index.has_program(program)) {
-                scene.commands[at]
-                    .words
-                    .iter()
-                    .filter_map(|word| word.path.as_ref())
-                    .for_each(|path| _ = path.real(scene.place, scene.disk));
-            }
-            let mut found = SmallVec::<[PatternId; 8]>::new();
-            policy.index.for_command(policy, scene.commands, at, &mut |id| found.push(id));
-            found.sort_unstable();
-            found.dedup();
-            for id in found {
-                let PatternKind::Run(run) = &policy.patterns[id].kind else { continue };
-                patterns
-                    .extend(Some((id, at, run.catches(at, scene))).filter(|(.., truth)| *truth != Truth::No));
-            }
+    fn catch(&self, command: Option<usize>, scene: Scene<'_>, caught: &mut Caught) {
+        caught.command = command;
+        caught.patterns.clear();
+        let mut next = command;
+        while let Some(at) = next {
+            self.policy.index.for_command(self.policy, scene, at, &mut |id| {
+                let PatternKind::Run(run) = &self.policy.patterns[id].kind else { return };
+                let truth = run.catches(at, scene);
+                if truth != Truth::No {
+                    caught.patterns.push((id, at, truth));
+                }
+            });
+            next = scene.commands[at].wrapper;
         }
-        Caught { command, patterns }
     }
 
     /// Adds the patterns that match a path.
@@ -179,12 +177,15 @@ impl Evaluator<'_> {
             return has_effect;
         }
         let matches = |list: ListId, is_exception: bool| {
-            let hits = matched.hits.iter().filter(|hit| hit.list == list && hit.is_exception == is_exception);
-            // An exception pulls the other way.
-            let known = hits
-                .map(|hit| if tightens != is_exception { hit.tightening } else { hit.loosening })
-                .max()
-                .unwrap_or(Truth::No);
+            let mut known = Truth::No;
+            for hit in matched.hits.iter().filter(|hit| hit.list == list && hit.is_exception == is_exception)
+            {
+                // An exception pulls the other way.
+                known = known.max(if tightens != is_exception { hit.tightening } else { hit.loosening });
+            }
+            if !matched.any_command && !matched.any_target {
+                return known;
+            }
             let list = &self.policy.lists[list];
             let is_open = match list.sort {
                 Sort::Run => matched.any_command,

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::steady::Worked;
 use super::{Settings, Site};
 use crate::action::Str;
 use crate::policy::{DEFAULT_MODE, Location, ModeId, Policy};
@@ -33,7 +34,7 @@ pub enum Hold {
 }
 
 /// A mode that a call is judged under.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Held {
     /// The mode.
     pub mode: ModeId,
@@ -43,6 +44,7 @@ pub struct Held {
     pub origin: ModeOrigin,
     /// The settings that rules read under it.
     pub settings: Settings,
+    pub(super) worked: Worked,
 }
 
 /// What an agent's card asks for.
@@ -72,6 +74,8 @@ pub struct ModeSources {
 }
 
 /// The modes and limits that one agent's calls are held to. The strictest verdict under any of them stands.
+///
+/// It belongs to one policy and site, and remembers what it has worked out for them: to change it, clone it first.
 #[derive(Clone, Debug)]
 pub struct Standing {
     /// The modes, the one with the last word first.
@@ -87,8 +91,13 @@ pub struct Standing {
 impl Standing {
     /// Works out the modes in the order that `docs/modes.md` gives.
     pub fn new(policy: &Policy, site: &Site, agent: &str, sources: ModeSources) -> Self {
-        let held =
-            |(mode, origin)| Held { mode, hold: Hold::Fully, origin, settings: sources.settings.clone() };
+        let held = |(mode, origin)| Held {
+            mode,
+            hold: Hold::Fully,
+            origin,
+            settings: sources.settings.clone(),
+            worked: Worked::default(),
+        };
         let blocks = || {
             site.projects.iter().filter_map(|(id, length)| Some((policy.projects[*id].autonomy?, *length)))
         };
@@ -146,7 +155,13 @@ impl Standing {
 
     /// The standing of `agent` in exactly one mode.
     pub fn in_mode(policy: &Policy, agent: &str, mode: ModeId, settings: Settings) -> Self {
-        let modes = smallvec::smallvec![Held { mode, hold: Hold::Fully, origin: ModeOrigin::Flag, settings }];
+        let modes = smallvec::smallvec![Held {
+            mode,
+            hold: Hold::Fully,
+            origin: ModeOrigin::Flag,
+            settings,
+            worked: Worked::default()
+        }];
         Self { modes, agent: agent.into(), block: policy.agent(agent), tools: None }
     }
 }

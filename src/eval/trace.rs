@@ -1,7 +1,8 @@
 //! How single rules relate to an action. Only explanations and lints ask, so a decision never pays for it.
 
 use super::conditions::Facts;
-use super::hits::Caught;
+use super::gates::Candidates;
+use super::hits::{Caught, Matched};
 use super::{Evaluator, Held};
 use crate::action::{Action, Call, Grade, Reading, Truth};
 use crate::policy::{Outcome, RuleId, Verdict};
@@ -31,7 +32,8 @@ impl Evaluator<'_> {
         held: &Held,
         rules: impl Iterator<Item = RuleId>,
     ) -> Vec<RuleTrace> {
-        let mut matched = self.matched(action, call, reading, &mut Caught::default());
+        let mut matched = Matched::of(action, reading);
+        self.add_hits(&mut matched, call, reading, &mut Caught::default());
         if let Some(path) = action.path() {
             self.path_hits(action.effect, path, &mut matched.hits);
         }
@@ -44,7 +46,8 @@ impl Evaluator<'_> {
             risk: Grade::Low,
             ungraded: reading.is_ungraded(call),
         };
-        let mut candidates = self.candidates(&facts);
+        let mut candidates = Candidates::new();
+        self.add_candidates(self.steady(held, &facts), &facts, &mut candidates);
         let facts = Facts {
             risk: self.grade(&candidates, &facts).0.max(call.model_grade().unwrap_or(Grade::Low)),
             ..facts

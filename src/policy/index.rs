@@ -8,11 +8,11 @@ use std::sync::OnceLock;
 use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
-use super::pattern::Segment;
+use super::pattern::{Scene, Segment};
 use super::{
     Condition, Effects, Field, Outcome, PatternId, PatternKind, Policy, RuleId, Scope, Term, Verdict,
 };
-use crate::action::{Command, CommandWord, Effect, path, wildcard};
+use crate::action::{Command, CommandWord, Effect, Target, path, wildcard};
 use crate::syntax::ast::Operator;
 
 /// The lengths at which the fixed start or end of a glob is indexed.
@@ -53,17 +53,14 @@ struct Program {
     by_word: OnceLock<Table>,
 }
 
+#[inline]
 fn key(kind: u8, text: &[u8]) -> u64 {
-    let mut hasher = FxHasher::default();
-    hasher.write_u8(kind);
-    // Setting this bit folds ASCII letters. Other letters are left out, since a file system may fold those too.
-    for chunk in text.chunks(8) {
-        hasher.write_u64(
-            chunk.iter().fold(0, |word, byte| {
-                word << 8 | u64::from(if byte.is_ascii() { byte | 0x20 } else { 0x80 })
-            }),
-        );
-    }
+    // Setting a bit in each byte folds ASCII letters, and some marks with them.
+    const FOLD: u64 = u64::from_ne_bytes([0x20; 8]);
+    let (words, rest) = text.as_chunks::<8>();
+    let mut hasher = FxHasher::with_seed(kind.into());
+    words.iter().for_each(|word| hasher.write_u64(u64::from_le_bytes(*word) | FOLD));
+    hasher.write_u64(rest.iter().fold(0, |word, byte| word << 8 | u64::from(*byte)) | FOLD);
     hasher.finish()
 }
 
@@ -87,15 +84,58 @@ impl Table {
         }
     }
 
+    #[inline]
     fn find(&self, key: u64, found: &mut impl FnMut(PatternId)) {
-        self.keyed.get(&key).into_iter().flatten().copied().for_each(found);
+        if let Some(ids) = self.keyed.get(&key) {
+            ids.iter().for_each(|id| found(*id));
+        }
     }
 }
 
 fn word_key(word: &CommandWord) -> Option<u64> {
     let text = path::file_name(word.text.as_deref()?);
-    Some(key(0, text.as_bytes()))
-        .filter(|_| !text.contains('*') && !matches!(text, "" | "." | "..") && !text.starts_with('\0'))
+    Some(key(0, text.as_bytes())).filter(|_| {
+        text.is_ascii() && !text.contains('*') && !matches!(text, "" | "." | "..") && !text.starts_with('\0')
+    })
+}
+
+impl Program {
+    /// Its patterns that share a word with the command at `at`, or have none; `None` if a word is unknown.
+    fn by_words(
+        &self,
+        policy: &Policy,
+        Scene { commands, place, disk, .. }: Scene<'_>,
+        at: usize,
+    ) -> Option<SmallVec<[PatternId; 8]>> {
+        let table = self.by_word.get_or_init(|| {
+            let mut table = Table::default();
+            for id in &self.patterns {
+                let PatternKind::Run(run) = &policy.patterns[*id].kind else { continue };
+                let commands = run.commands(&policy.catalog);
+                let inner = commands
+                    .iter()
+                    .skip(1)
+                    .filter_map(|inner| inner.program.as_deref())
+                    .filter(|name| !name.contains('*'));
+                let words = commands.first().into_iter().flat_map(|first| first.words.iter().rev());
+                table.add(*id, inner.map(|name| key(0, name.as_bytes())).chain(words.filter_map(word_key)));
+            }
+            table
+        });
+        let mut ids = SmallVec::from_slice(&table.always);
+        let mut find =
+            |name: &str| table.find(key(0, path::file_name(name).as_bytes()), &mut |id| ids.push(id));
+        for word in &commands[at].words {
+            find(word.text.as_ref()?);
+            word.path.iter().flat_map(|path| [&path.written, path.real(place, disk)]).for_each(&mut find);
+        }
+        for inner in Command::wrapped_by(commands, at) {
+            find(commands[inner].program.as_ref()?);
+        }
+        ids.sort_unstable();
+        ids.dedup();
+        Some(ids)
+    }
 }
 
 impl Index {
@@ -230,64 +270,53 @@ impl Index {
         }
     }
 
-    /// The host, MCP and tool patterns that could match one of `names`.
-    pub fn for_names<'n>(&self, names: impl Iterator<Item = &'n str>, found: &mut impl FnMut(PatternId)) {
-        self.names.always.iter().copied().for_each(&mut *found);
-        names.for_each(|name| self.names.find(key(0, name.as_bytes()), found));
+    /// The tool, host and MCP patterns that could match a call's tool or an action's target.
+    #[inline]
+    pub fn for_names(
+        &self,
+        tool: &str,
+        client_tool: Option<&str>,
+        target: &Target,
+        found: &mut impl FnMut(PatternId),
+    ) {
+        self.names.always.iter().for_each(|id| found(*id));
+        let mut find = |name: &str| self.names.find(key(0, name.as_bytes()), found);
+        find(tool);
+        client_tool.into_iter().for_each(&mut find);
+        match target {
+            Target::Host(host) => {
+                std::iter::successors(Some(host.name.as_str()), |name| Some(name.split_once('.')?.1))
+                    .for_each(find)
+            }
+            Target::Mcp(name) => [name.as_str()].into_iter().chain(name.split('/').next()).for_each(find),
+            Target::Absent | Target::Unknown | Target::Path(_) => {}
+        }
     }
 
     /// The `run` patterns that could match the command at `at` from its own first word on.
+    #[inline]
     pub fn for_command(
         &self,
         policy: &Policy,
-        commands: &[Command],
+        scene: Scene<'_>,
         at: usize,
         found: &mut impl FnMut(PatternId),
     ) {
-        self.any_program.iter().copied().for_each(&mut *found);
-        let command = &commands[at];
+        self.any_program.iter().for_each(|id| found(*id));
         let Some(program) =
-            command.program.as_ref().and_then(|name| self.programs.get(&key(0, name.as_bytes())))
+            scene.commands[at].program.as_ref().and_then(|name| self.programs.get(&key(0, name.as_bytes())))
         else {
             return;
         };
-        let inner = || Command::wrapped_by(commands, at).map(|inner| commands[inner].program.as_deref());
-        if program.patterns.len() <= 2
-            || command.words.iter().any(|word| word.text.is_none())
-            || inner().any(|name| name.is_none())
-        {
-            return program.patterns.iter().copied().for_each(found);
+        match (program.patterns.len() > 2).then(|| program.by_words(policy, scene, at)).flatten() {
+            Some(ids) => ids.into_iter().for_each(found),
+            None => program.patterns.iter().for_each(|id| found(*id)),
         }
-        let table = program.by_word.get_or_init(|| {
-            let mut table = Table::default();
-            for id in &program.patterns {
-                let PatternKind::Run(run) = &policy.patterns[*id].kind else { continue };
-                let commands = run.commands(&policy.catalog);
-                let inner = commands
-                    .iter()
-                    .skip(1)
-                    .filter_map(|inner| inner.program.as_deref())
-                    .filter(|name| !name.contains('*'));
-                let words = commands.first().into_iter().flat_map(|first| first.words.iter().rev());
-                // A link can give a path any name, so those are looked up by the real one as well.
-                table.add(*id, inner.map(|name| key(0, name.as_bytes())).chain(words.filter_map(word_key)));
-            }
-            table
-        });
-        table.always.iter().copied().for_each(&mut *found);
-        let paths = command
-            .words
-            .iter()
-            .filter_map(|word| word.path.as_ref())
-            .flat_map(|path| [Some(path.written.as_str()), path.known_real()]);
-        let names =
-            paths.flatten().map(path::file_name).chain(inner().flatten()).map(|name| key(0, name.as_bytes()));
-        command.words.iter().filter_map(word_key).chain(names).for_each(|key| table.find(key, found));
     }
 
-    /// Whether any `run` pattern starts with this program.
-    pub fn has_program(&self, name: &str) -> bool {
-        self.programs.contains_key(&key(0, name.as_bytes()))
+    /// Whether any rule is filed under [`Index::rules_needing`].
+    pub fn has_needs(&self) -> bool {
+        self.has_needs
     }
 
     /// The rules of a scope that have no pattern, and need no one value.
@@ -297,10 +326,7 @@ impl Index {
 
     /// The rules with no pattern whose condition needs the tool, the agent or the client to be `name`.
     pub fn rules_needing(&self, name: &str) -> &[RuleId] {
-        self.has_needs
-            .then(|| self.plain.get(&(key(0, name.as_bytes()) | 7)))
-            .flatten()
-            .map_or(&[], Vec::as_slice)
+        self.plain.get(&(key(0, name.as_bytes()) | 7)).map_or(&[], Vec::as_slice)
     }
 
     /// Every rule that has a pattern.

@@ -160,8 +160,10 @@ impl Comparison<'_> {
                 && real != absolute
                 && is(&path::real(&absolute, &place.project, disk), real)
         };
-        let matches =
-            is(&absolute, real) || tightens && as_written || (as_written || tightens) && through_link();
+        let matches = is(&absolute, real)
+            || as_written && tightens
+            || (as_written || tightens && path::file_name(&absolute) == path::file_name(real))
+                && through_link();
         (matches && (tightens || trusts_project || !is_in_project)).into()
     }
 
@@ -172,6 +174,9 @@ impl Comparison<'_> {
             None => return Truth::Maybe,
             Some(name) if !wildcard::star(program, name) => return Truth::No,
             Some(_) => {}
+        }
+        if self.wanted.len() == 1 && wanted.options.is_empty() {
+            return self.words_appear(words(wanted).0, command);
         }
         let options = wanted.options.iter().map(|wanted| {
             Truth::any(
@@ -193,6 +198,9 @@ impl Comparison<'_> {
 
     /// Subcommands stand in their places; the other words appear in order.
     fn words_appear(&self, wanted: &[CommandWord], command: &Command) -> Truth {
+        if wanted.is_empty() {
+            return Truth::Yes;
+        }
         // The value of an unlisted option may have been taken for a name.
         let is_shifted =
             command.options.iter().any(|option| option.name.depth.is_none() && !option.is_variable());
@@ -226,11 +234,16 @@ impl Comparison<'_> {
         if own == Truth::No {
             return own;
         }
-        let is_leaf = Self::children(self.wanted, pattern).next().is_none();
+        let is_leaf = self.wanted.get(pattern + 1).is_none_or(|next| next.wrapper != Some(pattern));
         // Whoever allows `npx` or `python` allows the code that it starts, but not what else that is known to do.
         let is_code = action.effect == Effect::Exec && is_leaf;
         let rest = match Command::chain(commands, owner).find(|inner| commands[*inner].wrapper == Some(at)) {
-            _ if is_code && is_any_code(wanted, self.scene.catalog) => Truth::Yes,
+            _ if is_code
+                && (at != owner || action.added != Added::No)
+                && is_any_code(wanted, self.scene.catalog) =>
+            {
+                Truth::Yes
+            }
             Some(_) if is_leaf => (is_code && commands[at].runner && action.added == Added::No).into(),
             Some(next) => {
                 Truth::any(Self::children(self.wanted, pattern).map(|inner| self.covers(inner, next, action)))
@@ -250,7 +263,7 @@ impl Comparison<'_> {
     /// Whether, if the pattern names what its wrapper runs, the command runs just that.
     fn wraps_no_more(&self, pattern: usize, at: usize) -> Truth {
         let commands = self.scene.commands;
-        if Self::children(self.wanted, pattern).next().is_none() {
+        if self.wanted.get(pattern + 1).is_none_or(|next| next.wrapper != Some(pattern)) {
             return Truth::Yes;
         }
         let is_named = |at: usize| {
@@ -272,6 +285,9 @@ impl Comparison<'_> {
             }
             _ => Truth::No,
         };
+        if program == Truth::No || wanted.words.is_empty() && wanted.options.is_empty() {
+            return program;
+        }
         let options = wanted.options.iter().map(|wanted| {
             let mut given = command.options.iter().filter(|given| wanted.is(given)).peekable();
             let is_named = |given: &CommandOption| self.is_among(given, wanted);

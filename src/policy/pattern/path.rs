@@ -56,12 +56,15 @@ impl Anchor {
 impl PathPattern {
     /// Reads a string. Braces give one pattern for each choice.
     pub fn parse(text: &str) -> Result<SmallVec<[Self; 1]>, BadPattern> {
-        let (mut texts, mut patterns) = (SmallVec::<[Str; 8]>::new(), SmallVec::new());
-        texts.push(text.trim_end_matches(' ').into());
+        let text = text.trim_end_matches([' ']);
+        if braces(text).is_none() {
+            return Ok([Self::parse_one(text)?].into());
+        }
+        let (mut texts, mut patterns) = (vec![Str::from(text)], SmallVec::new());
         while let Some(text) = texts.pop() {
             match braces(&text) {
                 Some((before, choices, after)) => {
-                    texts.extend(choices.rsplit(',').map(|choice| Str::from(before) + choice + after))
+                    texts.extend(choices.rsplit([',']).map(|choice| Str::from(before) + choice + after))
                 }
                 None => patterns.push(Self::parse_one(&text)?),
             }
@@ -81,10 +84,10 @@ impl PathPattern {
     }
 
     fn parse_one(text: &str) -> Result<Self, BadPattern> {
-        let (first, after) = text.split_once('/').unwrap_or((text, ""));
+        let (first, after) = text.split_once(['/']).unwrap_or((text, ""));
         let (anchor, body) = match first {
             _ if text.is_empty() => return bad("is not a path", "write \".\" for the whole project"),
-            _ if text.contains(char::is_control) => {
+            _ if text.bytes().any(|byte| byte.is_ascii_control()) => {
                 return bad(
                     "holds a control character",
                     "a backslash in \"...\" starts an escape; paths are written with `/`",
@@ -115,7 +118,7 @@ impl PathPattern {
                 name if !wildcard::is_glob(name) && pattern.rest.is_empty() => {
                     pattern.fixed.extend([if pattern.fixed.is_empty() { "" } else { "/" }, name])
                 }
-                name if wildcard::sample(name).is_none() => {
+                name if name.bytes().any(|byte| byte == b'[') && wildcard::sample(name).is_none() => {
                     return bad(
                         format!("has a broken glob in `{name}`"),
                         "close the `[`, or write `\\[` inside '...' for the character itself",
