@@ -1,5 +1,6 @@
 //! `apx exec`: the real binary, against scripted servers on loopback.
 
+mod agreement;
 mod asking;
 mod gating;
 mod http;
