@@ -1,1 +1,64 @@
-fn main() {}
+//! Measures every figure of `docs/performance.md`, each as a ratio within this one run.
+//!
+//! Usage: `cargo run --release --manifest-path benches/Cargo.toml -- [--commands FILE.jsonl]... [PART...]`
+
+mod commands;
+mod inputs;
+mod library;
+mod peers;
+mod processes;
+mod timing;
+
+use std::error::Error;
+use std::path::Path;
+use std::process::Command;
+
+type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+const PARTS: [&str; 6] = ["hook", "decision", "call", "load", "memory", "commands"];
+
+fn main() -> Outcome {
+    let (mut parts, mut lines, mut arguments) = (Vec::new(), Vec::new(), std::env::args().skip(1));
+    while let Some(argument) = arguments.next() {
+        match argument.as_str() {
+            "--commands" => {
+                lines.extend(inputs::lines_in(&arguments.next().ok_or("--commands needs a file")?)?)
+            }
+            part if PARTS.contains(&part) => parts.push(argument),
+            other => return Err(format!("unknown part `{other}`; the parts are {}", PARTS.join(", ")).into()),
+        }
+    }
+    if lines.is_empty() {
+        lines = inputs::LINES.map(str::to_owned).into();
+    }
+    for part in PARTS.into_iter().filter(|part| parts.is_empty() || parts.iter().any(|wanted| wanted == part))
+    {
+        match part {
+            "hook" => processes::hook(&built("..", "apx")?, &built(".", "empty")?)?,
+            "decision" => peers::decision()?,
+            "call" => library::whole_call(&lines)?,
+            "load" => peers::load()?,
+            "memory" => processes::memory(&built("..", "apx")?, &lines)?,
+            _ => commands::all(&built("..", "apx")?)?,
+        }
+        println!();
+    }
+    Ok(())
+}
+
+/// The path of a release binary of the package in `folder`, which is built if need be.
+fn built(folder: &str, name: &str) -> Outcome<String> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+    let output = Command::new(env!("CARGO"))
+        .args(["build", "--release", "--quiet", "--message-format=json", "--bin", name])
+        .current_dir(folder)
+        .output()?;
+    let messages = output
+        .stdout
+        .split(|byte| *byte == b'\n')
+        .filter_map(|line| serde_json::from_slice::<serde_json::Value>(line).ok());
+    let path = messages.filter_map(|message| message["executable"].as_str().map(str::to_owned)).next_back();
+    Ok(path
+        .filter(|_| output.status.success())
+        .ok_or_else(|| format!("cannot build {name}: {}", String::from_utf8_lossy(&output.stderr)))?)
+}
