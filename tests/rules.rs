@@ -240,3 +240,15 @@ fn a_tool_that_starts_a_program_is_judged_as_that_command() {
            ask   {"tool": "run_shell"}"#,
     );
 }
+
+#[test]
+fn a_denied_operand_may_name_the_home_folder_or_any_path() {
+    Scratch::new().unguarded().policy(r#"deny run "rm -rf ~", "dd if=*""#).expect(
+        r#"deny  rm -rf ~
+           deny  rm -fr "$HOME"
+           allow rm -rf build
+           deny  dd if=/x/y of=z
+           deny  dd of=z if=../y
+           allow dd of=z"#,
+    );
+}

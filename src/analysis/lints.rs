@@ -358,7 +358,7 @@ impl<'p> Lints<'p> {
         for pattern in self.members(rule).filter(|pattern| policy.is_users(pattern.at)) {
             let Some((call, reading, kind)) = example(pattern, rule, evaluator) else { continue };
             let judgement = evaluator.judge(&call, &reading);
-            let is_covered = |action: &Action| {
+            let covers = |id: RuleId, action: &Action| {
                 evaluator
                     .trace(&call, &reading, action, held, [id].into_iter())
                     .iter()
@@ -369,16 +369,19 @@ impl<'p> Lints<'p> {
                 .iter()
                 .zip(&judgement.rulings)
                 .filter(|(_, ruling)| ruling.verdict() != Verdict::Allow && !ruling.deciding().is_doubt);
-            let Some(ruling) = stopped.find(|(action, _)| is_covered(action)).map(|(_, ruling)| ruling)
-            else {
-                continue;
+            let Some((action, ruling)) = stopped.find(|(action, _)| covers(id, action)) else { continue };
+            // A lower grade does not help where the floor also guards the target as a control.
+            let is_control = || {
+                policy.rules.iter().enumerate().any(|(id, rule)| {
+                    policy.is_built_in(rule.at) && policy.text(rule.at).contains("controls") && covers(id, action)
+                })
             };
             let Some(winner) = ruling.deciding().rule.map(|winner| &policy.rules[winner]) else { continue };
             let text = policy.text(pattern.at);
             let name = text.trim_matches(['"', '\'']);
             let mut addition = None;
             let (message, help) = match (policy.is_built_in(winner.at), ruling.grade) {
-                (true, Grade::High) if !policy.text(winner.at).contains("controls") => (
+                (true, Grade::High) if !is_control() => (
                     format!("`{name}` is allowed, but the floor still pauses it: its risk is HIGH"),
                     format!(
                         "if it is safe here, add `{}`",

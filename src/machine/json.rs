@@ -34,6 +34,7 @@ pub fn parse(source: &Arc<Source>) -> Result<Object<'_>, Finding> {
 }
 
 /// The same for a file of another program's, which may hold comments.
+#[cfg(feature = "cli")]
 pub fn parse_commented(source: &Arc<Source>) -> Result<Object<'_>, Finding> {
     parse_with(source, &ParseOptions { allow_comments: true, ..STRICT })
 }

@@ -9,6 +9,8 @@ use super::circuit::{Answer, Bit, Level};
 use super::rules::{Facts, Rules};
 use super::targets;
 use super::world::World;
+use crate::action::{EmptyDisk, Host, Target};
+use crate::policy::pattern::Scene;
 use crate::policy::{
     Condition, Outcome, PatternId, PatternKind, Policy, Rule, RuleId, Scope, Subject, Verdict,
 };
@@ -222,15 +224,16 @@ fn covering_rules(policy: &Policy, pattern: PatternId) -> impl Iterator<Item = R
             policy.index.for_path(&example.unwrap_or_default(), &mut found);
         }
         Shape::Host(host) => {
-            let domains =
-                std::iter::successors(Some(host.name.as_str()), |name| Some(name.split_once('.')?.1));
-            policy.index.for_names(domains, &mut found);
+            let target = Target::Host(Host { name: host.name.as_str().into(), port: None });
+            policy.index.for_names("", None, &target, &mut found);
         }
         Shape::Mcp(name) | Shape::Tool(name) => {
-            policy.index.for_names(name.split('/').take(1).chain([*name]), &mut found)
+            policy.index.for_names(name, name.split('/').next(), &Target::Absent, &mut found)
         }
         Shape::Run(run) if !run.commands(&policy.catalog).is_empty() => {
-            policy.index.for_command(policy, run.commands(&policy.catalog), 0, &mut found);
+            let (catalog, place) = (&policy.catalog, &targets::place(None));
+            let scene = Scene { commands: run.commands(catalog), place, trusts_project: true, disk: &EmptyDisk, catalog };
+            policy.index.for_command(policy, scene, 0, &mut found);
         }
         _ => {}
     }

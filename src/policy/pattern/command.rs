@@ -148,6 +148,10 @@ impl Comparison<'_> {
                 .map(|pattern| pattern.replace(PATTERN_HOME, &place.home));
             return text_matches(at_home.as_deref().or(pattern), word.text.as_deref());
         };
+        // As in `dd if=*`: a star alone names no folder, so it catches any path.
+        if tightens && pattern.written == "*" {
+            return Truth::Yes;
+        }
         let (absolute, is_in_project) = self.placed(&pattern.written);
         let is = |pattern: &str, path: &str| {
             wildcard::star(pattern, path)
