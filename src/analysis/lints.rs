@@ -373,7 +373,9 @@ impl<'p> Lints<'p> {
             // A lower grade does not help where the floor also guards the target as a control.
             let is_control = || {
                 policy.rules.iter().enumerate().any(|(id, rule)| {
-                    policy.is_built_in(rule.at) && policy.text(rule.at).contains("controls") && covers(id, action)
+                    policy.is_built_in(rule.at)
+                        && policy.text(rule.at).contains("controls")
+                        && covers(id, action)
                 })
             };
             let Some(winner) = ruling.deciding().rule.map(|winner| &policy.rules[winner]) else { continue };

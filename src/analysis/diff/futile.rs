@@ -232,7 +232,13 @@ fn covering_rules(policy: &Policy, pattern: PatternId) -> impl Iterator<Item = R
         }
         Shape::Run(run) if !run.commands(&policy.catalog).is_empty() => {
             let (catalog, place) = (&policy.catalog, &targets::place(None));
-            let scene = Scene { commands: run.commands(catalog), place, trusts_project: true, disk: &EmptyDisk, catalog };
+            let scene = Scene {
+                commands: run.commands(catalog),
+                place,
+                trusts_project: true,
+                disk: &EmptyDisk,
+                catalog,
+            };
             policy.index.for_command(policy, scene, 0, &mut found);
         }
         _ => {}
