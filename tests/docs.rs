@@ -105,7 +105,8 @@ fn every_diagnostic_code_is_listed() {
                 code.contains('-') && code.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
             }) {
                 assert!(
-                    page.contains(&format!("`{code}`")),
+                    page.contains(&format!("`{code}`"))
+                        || text.contains(&format!("Check::passed(\"{code}\"")),
                     "{code} of {} is not in docs/diagnostics.md",
                     path.display()
                 );

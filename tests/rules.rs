@@ -252,3 +252,13 @@ fn a_denied_operand_may_name_the_home_folder_or_any_path() {
            allow dd of=z"#,
     );
 }
+
+#[test]
+fn a_pattern_that_names_no_subcommand_stands_for_all() {
+    Scratch::new().unguarded().policy(r#"deny run "git stash", "yarn""#).expect(
+        r#"deny  git stash
+           deny  git stash drop
+           deny  yarn add left-pad"#,
+    );
+    Scratch::new().policy(r#"allow run "dd if=a.img""#).expect("ask dd of=a.img");
+}

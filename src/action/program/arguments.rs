@@ -88,7 +88,7 @@ impl<'c, 'w> Arguments<'c, 'w> {
             is_piped,
             rest: words,
         };
-        start.read(words, catalog).or_bare(words, catalog)
+        start.read(words, catalog)
     }
 
     fn read(self, words: &'w [Argument], catalog: &'c Catalog) -> Self {
@@ -147,10 +147,12 @@ impl<'c, 'w> Arguments<'c, 'w> {
     }
 
     /// `yarn` is `yarn install`: with no subcommand, the words are read again as those of the one that is meant.
-    fn or_bare(self, words: &'w [Argument], catalog: &'c Catalog) -> Self {
+    /// A pattern that ends there, such as `git stash`, stands for all of its subcommands instead.
+    pub fn or_bare(self, words: &'w [Argument], catalog: &'c Catalog, is_pattern: bool) -> Self {
         let own = words.get(self.after_subcommands..).unwrap_or_default();
         let has_none = self.operands.is_empty() || self.options.iter().any(|option| option.written == "--");
         let is_meant = has_none
+            && !(is_pattern && own.is_empty())
             && self.open.is_none()
             && !own.iter().any(|word| matches!(word.text(), Some("--help" | "--version" | "-h" | "-v")));
         let Some(bare) = self

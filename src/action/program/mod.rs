@@ -169,7 +169,8 @@ impl Reader<'_> {
         if entry.plain.does.as_ref().is_some_and(|does| does.has(Role::Find)) && !is_help(entry, words) {
             return self.find(entry, words, index, launch);
         }
-        let mut arguments = Arguments::parse(entry, words, catalog, launch.is_piped);
+        let mut arguments =
+            Arguments::parse(entry, words, catalog, launch.is_piped).or_bare(words, catalog, self.is_pattern);
         let (entry, span) = (arguments.entry, self.reading.commands[index].span);
         let mut plan = Plan::new(Some(index), span, launch);
         let mut prints = None;

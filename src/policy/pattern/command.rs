@@ -148,8 +148,13 @@ impl Comparison<'_> {
                 .map(|pattern| pattern.replace(PATTERN_HOME, &place.home));
             return text_matches(at_home.as_deref().or(pattern), word.text.as_deref());
         };
+        if label(wanted) != label(word) {
+            return Truth::No;
+        }
         // As in `dd if=*`: a star alone names no folder, so it catches any path.
-        if tightens && pattern.written == "*" {
+        if tightens
+            && label(wanted).and_then(|label| wanted.text.as_deref()?.strip_prefix(label)) == Some("*")
+        {
             return Truth::Yes;
         }
         let (absolute, is_in_project) = self.placed(&pattern.written);
@@ -333,4 +338,11 @@ impl Comparison<'_> {
         });
         Truth::all(pairs.chain(surplus.map(|word| Truth::maybe_if(word.many))))
     }
+}
+
+/// What stands before the path in an operand such as `if=disk.img`.
+fn label(word: &CommandWord) -> Option<&str> {
+    let text = word.text.as_deref()?;
+    let label = text.get(..=text.find('=')?)?;
+    Some(label).filter(|label| word.path.as_ref().is_some_and(|path| !path.written.contains(label)))
 }
