@@ -150,6 +150,7 @@ fn braces_work_on_text_before_anything_else() {
         "v=p vw=q; ok {$v,}w",
         "v=p; ok {$,}v",
         "ok {p}q,z}",
+        "ok {p,q}\\ ",
         "ok {1..{2,3}}",
         "ok {'p,q'..z}",
         "echo {Y..a..3}'$(ok)'\\'",
@@ -193,7 +194,7 @@ fn everyday_lines_are_still_followed() {
         "sh -c 'ok $((1 + 2)) &>/dev/null; [[ -n p ]] && ok'",
         "cd \"$(pwd 2>/dev/null)\" && $(echo ok) >.o",
         "set -euo pipefail; shopt -s nullglob; for v in y* x*; do ok \"$v\"; done",
-        "printf \"$u\\n\"; printf '%s' $u; trap -p EXIT; ok",
+        "printf \"$u\\n\"; printf '%s' $u; trap -p EXIT; shopt \"$u\" dotglob; ok",
     ] {
         let trial = bench.trial(line);
         assert!(!trial.is_marked && trial.deeds > 0 && trial.missed.is_empty(), "{trial}");

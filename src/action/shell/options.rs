@@ -42,6 +42,15 @@ impl Shell<'_, '_> {
         let (letters, names) = options(words, "");
         let has = |wanted: char| letters.iter().any(|(letter, _)| *letter == wanted);
         let scope = world.scope_mut();
+        // Whichever option the first word is, with a setting of globs after it that is all it can change.
+        if let [first, name] = words
+            && first.text().is_none()
+            && first.value.is_one()
+            && name.text().is_some_and(|name| name.contains("glob") && name != "noglob")
+        {
+            (scope.globbing.drops, scope.reconfigured) = (Truth::Maybe, true);
+            return;
+        }
         for name in names.iter().filter(|name| has('s') || has('u') || name.text().is_none()) {
             match name.text().filter(|_| !has('o')) {
                 Some("nullglob") if letters.len() == 1 => scope.globbing.drops = has('s').into(),

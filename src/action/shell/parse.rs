@@ -74,6 +74,11 @@ struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     fn take(&mut self, span: Span) -> Result<Text<'a>, Unreadable> {
         self.read.push(span);
+        // After braces the crate ends a word at a backslash, and leaves out what that escapes.
+        let backslashes = span.of(self.text.source).bytes().rev().take_while(|byte| *byte == b'\\').count();
+        if backslashes % 2 == 1 && span.end < self.text.source.len() {
+            return Err(UNACCOUNTED);
+        }
         self.text.slice(span.start..span.end).ok_or(UNACCOUNTED)
     }
 
