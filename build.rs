@@ -28,10 +28,12 @@ type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 fn main() {
     println!("cargo::rerun-if-changed=policies");
-    // A hook is one short process. At a fixed address, the loader need not patch every table of pointers first.
+    // A hook is one short process, so the loader's work counts. At a fixed address it need not patch every table of
+    // pointers, and with the unwinder linked in it has one library less to open.
     let target = |key: &str| env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
     if target("OS") == "linux" && target("ENV") == "gnu" && !target("FEATURE").contains("crt-static") {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-l:libgcc_eh.a,--no-whole-archive");
     }
     if let Err(error) = build() {
         error.to_string().lines().for_each(|line| println!("cargo::error={line}"));

@@ -8,6 +8,7 @@ mod model;
 mod network;
 mod process;
 mod profile;
+mod runtime;
 mod session;
 mod stop;
 mod tools;

@@ -13,11 +13,11 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
-use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::keys::Keys;
 use super::limits;
+use super::runtime::Runtime;
 use crate::machine::files::cause;
 
 /// With these, bash would run code that the line does not show, or read the line in another way.

@@ -1,11 +1,11 @@
 //! One run: the turns of an agent, and of those that it starts.
 
 use serde_json::Map;
-use tokio::runtime::{self, Runtime};
 
 use super::guard::Guard;
 use super::model::{Conversation, Model, Wish};
 use super::profile::Profile;
+use super::runtime::Runtime;
 use super::tools::{self, Connections, Invocation};
 use super::{CallRecord, Console, Event, Stop, process};
 use crate::action::Call;
@@ -40,8 +40,7 @@ impl<'a> Session<'a> {
     ///
     /// The gate must have a fixed project and no default agent.
     pub fn new(gate: Gate, choices: Choices, console: &'a mut dyn Console) -> Result<Self, Stop> {
-        // A thread of its own keeps signals and servers attended to while the loop waits for a person.
-        let runtime = (runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build())
+        let runtime = Runtime::start()
             .and_then(|runtime| process::end_on_signals(&runtime).map(|()| runtime))
             .map_err(|error| Stop::new(format!("cannot start the loop: {}", cause(&error)), ""))?;
         let (guard, connections) = (Guard::new(gate, console), Connections::default());

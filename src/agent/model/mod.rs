@@ -6,9 +6,9 @@ mod openai;
 mod request;
 
 use serde_json::{Map, Value, json};
-use tokio::runtime::Runtime;
 
 pub use self::engine::{Model, key_variables};
+use super::runtime::Runtime;
 use super::{Choices, Console, Stop, network};
 
 /// A tool as a model is told of it.
