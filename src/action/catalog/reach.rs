@@ -1,8 +1,11 @@
 //! Bounds on what the catalog can make of any call, for proofs about all calls at once.
 
 use super::built_in::CLIENT_TOOLS;
-use super::{Act, Behaviour, Catalog, Entry, EntryOption, Phrase, Role, Step, Tool};
+use super::{Act, Behaviour, Catalog, Choice, Condition, Entry, EntryOption, Phrase, Role, Step, Tool};
 use crate::action::{Command, CommandOption, Effect, Grade};
+
+/// Effects, each with whether it can have a target.
+type Reach = Vec<(Effect, bool)>;
 
 impl Catalog {
     /// Whether it is sure that an option of `command` never adds an action.
@@ -31,40 +34,51 @@ impl Catalog {
         self.family(command).into_iter().flat_map(Entry::steps).any(is_script)
     }
 
-    /// Every effect of an action that a pattern with this command covers, loosening. `None` if there is no telling.
-    pub fn covered_effects(&self, pattern: &Command) -> Option<Vec<Effect>> {
-        let mut effects = vec![Effect::None, Effect::Exec];
-        let is_named = |option: &&EntryOption| {
-            pattern.options.iter().any(|named| named.name.depth.is_none() || named.name.name == option.name)
-        };
+    /// What the actions that a pattern with this command covers, loosening, can be. `None` if there is no telling.
+    pub fn covered_reach(&self, pattern: &Command) -> Option<Reach> {
         let family = self.family(pattern);
-        for entry in family.iter().copied().chain(self.above(pattern)) {
-            let named = entry.options.iter().filter(is_named).flat_map(|option| option.phrase.steps());
-            for step in entry.behaviours().flat_map(Behaviour::steps).chain(named) {
-                match step {
-                    Step::Act(act) => effects.extend(act.effects()),
-                    // Of a wrapped command only the `exec` is covered. With none, the environment is shown.
-                    Step::Role(Role::Command | Role::Shell | Role::ShellInput) => effects.push(Effect::Read),
-                    _ if step.is_idle() => {}
-                    _ => return None,
+        let is_unlisted = pattern.options.iter().any(|option| option.name.depth.is_none());
+        let is_unknown = pattern.program_path.is_some()
+            || family.first().is_none_or(|entry| entry.has_subcommands || !self.entries.is_empty());
+        let mut reach = vec![(Effect::None, false)];
+        reach.extend((is_unlisted || is_unknown).then_some((Effect::Exec, false)));
+        let is_named = |option: &&EntryOption| {
+            is_unlisted || pattern.options.iter().any(|named| named.name.name == option.name)
+        };
+        let entries = || family.iter().copied().chain(self.above(pattern));
+        let options = entries()
+            .flat_map(|entry| entry.options.iter().filter(is_named))
+            .flat_map(|option| option.phrase.steps());
+        // An entry further up reads the command only by taking a subcommand for an operand.
+        let could_read = |entry: &&Entry| {
+            usize::from(entry.depth()) >= pattern.depth()
+                || entry.behaviours().any(|it| it.operands.is_some())
+        };
+        let forms: Vec<(&Entry, &Behaviour)> = entries()
+            .filter(could_read)
+            .flat_map(|entry| entry.behaviours_for(pattern).map(move |form| (entry, form)))
+            .collect();
+        for step in forms.iter().flat_map(|(_, form)| form.steps()).chain(options) {
+            match step {
+                Step::Act(act) => reach.extend(act.reach()),
+                // Of a wrapped command only the `exec` is covered. With none, the environment is shown.
+                Step::Role(Role::Command | Role::Shell | Role::ShellInput) => {
+                    reach.extend([(Effect::Exec, false), (Effect::Read, true)])
                 }
+                _ if step.is_idle() => {}
+                _ => return None,
             }
         }
         // A command that only looks shows a secret variable that it is given.
-        let acts = |does: &Phrase| {
-            let is_sure = |step: &Step| matches!(step, Step::Act(act) if act.effect == Effect::Exec);
-            does.0.first().is_some_and(|first| first.guard.is_none() && first.steps.iter().any(is_sure))
+        let acts = |(entry, form): &(&Entry, &Behaviour)| {
+            form.does.as_ref().or(entry.plain.does.as_ref()).is_some_and(Phrase::surely_acts)
         };
-        let always_acts = |entry: &&Entry| {
-            entry.behaviours().all(|it| it.does.as_ref().or(entry.plain.does.as_ref()).is_some_and(acts))
-        };
-        effects.extend((!family.iter().all(always_acts)).then_some(Effect::Read));
-        pattern.program.as_ref().is_some_and(|program| !program.contains('*')).then_some(effects)
+        reach.extend((!forms.iter().all(acts)).then_some((Effect::Read, true)));
+        pattern.program.as_ref().is_some_and(|program| !program.contains('*')).then_some(reach)
     }
 
-    /// Every effect that a call of this tool can have, from any client, each with whether it can have a target.
-    /// `None` if it runs a command.
-    pub fn tool_reach(&self, name: &str) -> Option<Vec<(Effect, bool)>> {
+    /// What the actions of a call of this tool, from any client, can be. `None` if it runs a command.
+    pub fn tool_reach(&self, name: &str) -> Option<Reach> {
         let mut reach = self.tool(name).map_or(Some(vec![(Effect::Exec, false)]), Tool::reach)?;
         let readings = CLIENT_TOOLS.names_from("").filter_map(|key| CLIENT_TOOLS.get(key)?.reading.as_ref());
         for reading in readings.filter(|reading| reading.name == name) {
@@ -102,6 +116,18 @@ impl Entry {
         self.forms.iter().map(|(_, form)| form).chain([&self.plain])
     }
 
+    /// Its behaviours, but for those that need fewer operands than `pattern` names.
+    fn behaviours_for(&self, pattern: &Command) -> impl Iterator<Item = &Behaviour> {
+        let named =
+            pattern.words.iter().skip(self.depth().into()).filter(|word| word.text.as_deref() != Some("*"));
+        let least = if self.behaviours().any(|it| it.defaults.is_some()) { 0 } else { named.count() };
+        let is_too_few = move |choice: &Choice| matches!(choice, Choice::Count { count, or_more: false } if *count < least);
+        let can_hold = move |when: &Condition| {
+            when.0.iter().all(|term| term.negated || !term.choices.iter().all(is_too_few))
+        };
+        self.forms.iter().filter(move |(when, _)| can_hold(when)).map(|(_, form)| form).chain([&self.plain])
+    }
+
     fn steps(&self) -> impl Iterator<Item = &Step> {
         self.behaviours()
             .flat_map(Behaviour::steps)
@@ -110,6 +136,16 @@ impl Entry {
 
     fn grades_low(&self) -> bool {
         self.steps().any(|step| matches!(step, Step::Act(act) if act.grade == Some(Grade::Low)))
+    }
+}
+
+impl Phrase {
+    /// Whether it always gives an action that does more than look.
+    fn surely_acts(&self) -> bool {
+        let is_sure =
+            |act: &Act| !act.effect.only_looks() && (act.target.is_none() || act.effect == Effect::Exec);
+        let acts = |step: &Step| matches!(step, Step::Act(act) if is_sure(act));
+        self.0.first().is_some_and(|first| first.guard.is_none() && first.steps.iter().any(acts))
     }
 }
 
@@ -125,22 +161,23 @@ impl Step {
 
 impl Act {
     /// Its effect, and the one that it has instead on a `file:` URL.
-    fn effects(&self) -> impl Iterator<Item = Effect> {
+    fn reach(&self) -> impl Iterator<Item = (Effect, bool)> {
         let on_a_file = match self.effect {
             Effect::Fetch => Some(Effect::Read),
             Effect::Send | Effect::Mcp => Some(Effect::Write),
             _ => None,
         };
-        on_a_file.filter(|_| self.target.is_some()).into_iter().chain([self.effect])
+        let is_aimed = self.target.is_some();
+        on_a_file.filter(|_| is_aimed).into_iter().chain([self.effect]).map(move |effect| (effect, is_aimed))
     }
 }
 
 impl Tool {
-    fn reach(&self) -> Option<Vec<(Effect, bool)>> {
+    fn reach(&self) -> Option<Reach> {
         let mut reach = self.unless.as_ref().map_or(Some(Vec::new()), |(_, _, other)| other.reach())?;
         for step in self.does.steps().chain(self.args.iter().flat_map(|(_, phrase, _)| phrase.steps())) {
             match step {
-                Step::Act(act) => reach.extend(act.effects().map(|effect| (effect, act.target.is_some()))),
+                Step::Act(act) => reach.extend(act.reach()),
                 _ if step.is_idle() => {}
                 _ => return None,
             }
@@ -153,14 +190,15 @@ impl Tool {
 #[cfg(test)]
 mod tests {
     use super::super::PROGRAMS;
-    use crate::action::{Added, Call, Catalog, EmptyDisk, Place, Surroundings, read_call, read_pattern};
+    use crate::action::{
+        Added, Call, Catalog, EmptyDisk, Place, Surroundings, Target, read_call, read_pattern,
+    };
 
     #[test]
     fn no_plain_action_is_out_of_reach() {
         let (catalog, place) = (Catalog::default(), Place::imaginary());
         for name in PROGRAMS.names_from("") {
-            let Some(effects) =
-                read_pattern(name, &catalog).first().and_then(|it| catalog.covered_effects(it))
+            let Some(reach) = read_pattern(name, &catalog).first().and_then(|it| catalog.covered_reach(it))
             else {
                 continue;
             };
@@ -170,7 +208,12 @@ mod tests {
                     read_call(&call, Surroundings { catalog: &catalog, place: &place, disk: &EmptyDisk });
                 let mut plain =
                     reading.actions.iter().filter(|it| it.command == Some(0) && it.added == Added::No);
-                assert!(plain.all(|action| effects.contains(&action.effect)), "{name} {ending}");
+                assert!(
+                    plain.all(|action| [true, action.target != Target::Absent]
+                        .iter()
+                        .any(|is_aimed| reach.contains(&(action.effect, *is_aimed)))),
+                    "{name} {ending}"
+                );
             }
         }
     }

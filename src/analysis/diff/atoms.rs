@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use super::circuit::{Answer, Bit, Kleene};
 use super::world::World;
 use super::{commands, paths};
-use crate::action::{Catalog, Str, TargetKind, wildcard};
+use crate::action::{Catalog, Effect, Str, TargetKind, wildcard};
 use crate::policy::pattern::{Anchor, HostPattern, PathPattern, RunPattern};
 use crate::policy::{Pattern, PatternKind, Policy};
 
@@ -146,7 +146,11 @@ impl<'p> World<'p> {
                 // A client that uses one of apx's names for a tool means that tool.
                 let theirs =
                     if self.catalog.tool(name).is_some() { !self.circuit.yes } else { self.circuit.input() };
-                self.bound_tool(name, first);
+                if let Some(reach) = self.catalog.tool_reach(name).filter(|_| !name.contains('*')) {
+                    self.bound(first, &reach);
+                    self.circuit.require([!first, !self.unparsed]);
+                    self.circuit.require([!first, !self.unknown_program]);
+                }
                 let either = self.circuit.any([first, theirs]).into();
                 (smallvec![first, theirs], either, either)
             }
@@ -160,9 +164,9 @@ impl<'p> World<'p> {
                 ];
                 facts.extend(commands::is_regular(run, self.catalog).then_some([!loosely_sure, sure]));
                 let bounds =
-                    run.commands(self.catalog).iter().map(|command| self.catalog.covered_effects(command));
-                if let Some(effects) = bounds.collect::<Option<Vec<_>>>().map(|bounds| bounds.concat()) {
-                    facts.push([!loosely_sure, self.effect_is(|effect| effects.contains(&effect))]);
+                    run.commands(self.catalog).iter().map(|command| self.catalog.covered_reach(command));
+                if let Some(bounds) = bounds.collect::<Option<Vec<_>>>() {
+                    self.bound(loosely_sure, &bounds.concat());
                 }
                 facts.into_iter().for_each(|fact| self.circuit.require(fact));
                 let loosening = Kleene { sure: loosely_sure, possible: loosely };
@@ -172,18 +176,13 @@ impl<'p> World<'p> {
         }
     }
 
-    /// States what a call of the tool can do, where the catalog bounds that.
-    fn bound_tool(&mut self, name: &str, is_called: Bit) {
-        let Some(reach) = self.catalog.tool_reach(name).filter(|_| !name.contains('*')) else { return };
+    /// States that where `bit` holds, the action has one of some effects, and a target only if that one can.
+    fn bound(&mut self, bit: Bit, reach: &[(Effect, bool)]) {
         let can = self.effect_is(|effect| reach.iter().any(|(other, _)| *other == effect));
         let can_aim = self.effect_is(|effect| reach.contains(&(effect, true)));
-        self.circuit.require([!is_called, can]);
-        for bit in [self.named, self.unknown_target] {
-            self.circuit.require([!is_called, !bit, can_aim]);
-        }
-        for bit in [self.unparsed, self.unknown_program] {
-            self.circuit.require([!is_called, !bit]);
-        }
+        self.circuit.require([!bit, can]);
+        self.circuit.require([!bit, !self.named, can_aim]);
+        self.circuit.require([!bit, !self.unknown_target, can_aim]);
     }
 
     /// That the call's tool has exactly this name.

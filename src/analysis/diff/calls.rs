@@ -195,7 +195,12 @@ fn command_lines(
             further.flat_map(|further| [format!("{start} {further}"), format!("{start} {further} {word}")]),
         );
         // What a variable or a program's path adds is caught by a pattern, and not covered by it.
-        lines.extend([format!("LD_PRELOAD=x {start}"), format!("./{start}"), format!("cd x && {start}")]);
+        lines.extend([
+            format!("LD_PRELOAD=x {start}"),
+            format!("./{start}"),
+            format!("cd x && {start}"),
+            format!("cd {UNKNOWN} && {start}"),
+        ]);
     }
     lines
 }

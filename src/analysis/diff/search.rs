@@ -1,5 +1,7 @@
 //! Finds an example for each change that moves a verdict in one direction, until it is proved that none is left.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashSet;
 
 use super::atoms::Shape;
@@ -39,8 +41,8 @@ struct Found {
     strict: usize,
     /// That the `strict` policy gives the stricter verdict.
     differs: Bit,
-    is_settled: Vec<bool>,
-    examples: Vec<Difference>,
+    /// By change.
+    examples: BTreeMap<usize, Difference>,
     open: Vec<(Option<Changed>, &'static str)>,
 }
 
@@ -65,41 +67,36 @@ impl<'p> Search<'p> {
             .iter()
             .filter(|(name, _)| strict == NEW && self.judge.policies[OLD].mode(name).is_none());
         let differs = world.circuit.all(new_modes.map(|(_, bit)| !*bit).chain([stricter]));
-        let is_settled = vec![false; self.changes.len()];
-        let mut found = Found { strict, differs, is_settled, examples: Vec::new(), open: Vec::new() };
+
+        let mut found = Found { strict, differs, examples: BTreeMap::new(), open: Vec::new() };
         if self.sweep(&mut found, false) == Answer::TooHard || self.sweep(&mut found, true) == Answer::TooHard
         {
             found.open.push((None, TOO_LARGE));
         }
+        let (mut examples, mut open): (Vec<_>, _) = (found.examples.into_values().collect(), found.open);
         // Only this question is the proof: it asks about every action, whichever line is behind it.
-        if found.examples.is_empty() && found.open.is_empty() {
+        if examples.is_empty() && open.is_empty() {
             match self.model.world.solve(&[differs]) {
-                Answer::TooHard => found.open.push((None, TOO_LARGE)),
+                Answer::TooHard => open.push((None, TOO_LARGE)),
                 Answer::Possible => {
                     match self.example(&[differs], &[], Claim { strict, rule: None, is_thorough: true }) {
-                        Some((example, _)) => found.examples.push(example),
-                        None => found.open.push((None, self.why_open(&[differs]))),
+                        Some((example, _)) => examples.push(example),
+                        None => open.push((None, self.why_open(&[differs]))),
                     }
                 }
                 Answer::Impossible => {
-                    let (examples, open) = folders::differences(&mut self.model, &mut self.judge, strict);
-                    (found.examples, found.open) = (examples, open);
+                    (examples, open) = folders::differences(&mut self.model, &mut self.judge, strict);
                 }
             }
         }
         let mut seen = FxHashSet::default();
-        found
-            .examples
-            .retain(|example| seen.insert(format!("{:?}", (&example.call, &example.mode, &example.config))));
-        found.examples.sort_by(|one, other| one.change.cmp(&other.change));
+        examples.retain(|example| seen.insert(format!("{:?}", (&example.call, &example.mode, &example.config))));
+        examples.sort_by(|one, other| one.change.cmp(&other.change));
         let mut shown: FxHashSet<_> =
-            found.examples.iter().filter_map(|example| example.change.clone()).map(Some).collect();
-        found.open.retain(|(change, _)| shown.insert(change.clone()));
-        found.open.sort();
-        (
-            found.examples,
-            found.open.into_iter().map(|(change, reason)| Undecided { direction, change, reason }).collect(),
-        )
+            examples.iter().filter_map(|example| example.change.clone()).map(Some).collect();
+        open.retain(|(change, _)| shown.insert(change.clone()));
+        open.sort();
+        (examples, open.into_iter().map(|(change, reason)| Undecided { direction, change, reason }).collect())
     }
 
     /// Settles each change that has a part in a difference: on plain actions, or with `is_last` on all.
@@ -108,10 +105,10 @@ impl<'p> Search<'p> {
         let (any, sweeping) =
             (circuit.any(self.changes.iter().map(|change| change.has_a_part[strict])), circuit.input());
         let limit = if is_last { circuit.yes } else { self.is_plain };
-        for (id, _) in found.is_settled.iter().enumerate().filter(|(_, is_settled)| **is_settled) {
+        for id in found.examples.keys().copied() {
             circuit.require([!sweeping, !self.changes[id].has_a_part[strict]]);
         }
-        for id in (0..self.changes.len()).filter(|id| !found.is_settled[*id]) {
+        for id in (0..self.changes.len()).filter(|id| !found.examples.contains_key(id)) {
             for atom in self.atoms_of(id) {
                 if !self.model.world.is_spent() {
                     self.model.world.learn_covers(atom);
@@ -197,7 +194,7 @@ impl<'p> Search<'p> {
             return settled;
         };
         for other in (id + 1..self.changes.len()).chain(0..id) {
-            if found.is_settled[other] || kind(self, other) != Some(wanted) {
+            if found.examples.contains_key(&other) || kind(self, other) != Some(wanted) {
                 continue;
             } else if misses == MOST_MISSES || self.model.world.is_spent() {
                 break;
@@ -221,8 +218,7 @@ impl<'p> Search<'p> {
     }
 
     fn record(&self, found: &mut Found, id: usize, example: Difference) {
-        found.is_settled[id] = true;
-        found.examples.push(Difference { change: Some(self.line_of(id)), ..example });
+        found.examples.insert(id, Difference { change: Some(self.line_of(id)), ..example });
     }
 
     fn why_open(&mut self, bits: &[Bit]) -> &'static str {

@@ -8,6 +8,12 @@ use super::world::World;
 use crate::action::{Call, Effect, EmptyDisk, Surroundings, read_call};
 use crate::policy::DEFAULT_MODE;
 
+/// The effects that make a less telling example than a write, the least telling first.
+const LESS_TELLING: [Effect; 10] = {
+    use Effect::{Delete, Exec, Fetch, List, Mcp, None, Note, Read, Send, System};
+    [None, Note, List, Mcp, System, Send, Delete, Exec, Fetch, Read]
+};
+
 /// In each list, the most important wish is the first.
 pub struct Wishes {
     /// That it needs nothing on the disk, without which there is no example.
@@ -46,10 +52,7 @@ impl Wishes {
             vec![is_usual, !circuit.any(odd_types), !by_client, !world.moved, world.confirm_unknown];
         nice.extend(choice.modes.iter().filter(|(name, _)| *name == DEFAULT_MODE).map(|(_, bit)| *bit));
         nice.push(!rare);
-        nice.extend(
-            [Effect::Write, Effect::Read, Effect::Fetch, Effect::Exec]
-                .map(|effect| world.effects[effect as usize]),
-        );
+        nice.extend(LESS_TELLING.map(|effect| !world.effects[effect as usize]));
         Self {
             needed: vec![!choice.has_card, !world.linked, !world.in_passing],
             usual: vec![
