@@ -24,7 +24,6 @@ mod hook_answers;
 mod hook_install;
 mod hook_tools;
 mod import;
-mod import;
 mod invariants;
 mod judge;
 mod limits;
