@@ -206,6 +206,10 @@ mod tests {
                 let call = Call::shell(format!("{name} {ending}"));
                 let reading =
                     read_call(&call, Surroundings { catalog: &catalog, place: &place, disk: &EmptyDisk });
+                // `eval` leaves no command of its own, only the one that it is given.
+                if reading.commands.first().is_some_and(|first| first.entry.is_none()) {
+                    continue;
+                }
                 let mut plain =
                     reading.actions.iter().filter(|it| it.command == Some(0) && it.added == Added::No);
                 assert!(

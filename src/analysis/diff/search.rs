@@ -90,7 +90,8 @@ impl<'p> Search<'p> {
             }
         }
         let mut seen = FxHashSet::default();
-        examples.retain(|example| seen.insert(format!("{:?}", (&example.call, &example.mode, &example.config))));
+        examples
+            .retain(|example| seen.insert(format!("{:?}", (&example.call, &example.mode, &example.config))));
         examples.sort_by(|one, other| one.change.cmp(&other.change));
         let mut shown: FxHashSet<_> =
             examples.iter().filter_map(|example| example.change.clone()).map(Some).collect();
