@@ -262,3 +262,14 @@ fn a_pattern_that_names_no_subcommand_stands_for_all() {
     );
     Scratch::new().policy(r#"allow run "dd if=a.img""#).expect("ask dd of=a.img");
 }
+
+#[test]
+fn text_that_a_shell_is_fed_may_be_any_command() {
+    Scratch::new().unguarded().policy(r#"deny run "rm""#).expect(
+        r#"deny  echo 'rm x' | bash
+           allow echo ls | bash
+           ask   cat x | bash
+           ask   echo "$a" | sh
+           ask   bash < x"#,
+    );
+}

@@ -158,6 +158,10 @@ impl Reader<'_> {
             Step::Role(Role::ShellInput) => {
                 let grade = if launch.input.is_fetched() { Grade::High } else { Grade::Medium };
                 self.push(Action { grade, ..plan.action(Effect::Exec, Target::Absent, Some(job)) });
+                if launch.input.text().is_none() && !self.is_pattern {
+                    let input = Argument::new(launch.input.clone(), plan.span);
+                    self.unknown_program(&input, plan.inner(launch).wrapper);
+                }
                 let script = Argument::new(launch.input.text()?, plan.span);
                 return Some(Shell::start(
                     self,
