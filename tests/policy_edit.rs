@@ -60,6 +60,14 @@ fn a_saved_edit_keeps_the_link_and_resolves_use_from_the_real_file() {
 }
 
 #[test]
+fn what_an_edit_lets_through_is_told() {
+    let scratch = Scratch::new();
+    scratch.write(POLICY, "deny send\n");
+    let done = edit_with(&scratch, r#"echo 'allow run "make"' >> "$2""#, &[]).exits(0);
+    done.complains(&["+ allow run \"make\"", "loosens: 1 wider, 0 narrower"]);
+}
+
+#[test]
 fn a_draft_outlives_a_failed_check_a_failed_editor_and_a_crash() {
     let scratch = Scratch::new();
     scratch.write(POLICY, "# old\n");

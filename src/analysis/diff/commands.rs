@@ -3,7 +3,7 @@
 //! Every `true` here is a fact that a proof rests on. `false` only means that it is not known.
 
 use crate::action::{Catalog, Command, CommandOption, CommandWord, WordKind, wildcard};
-use crate::policy::pattern::{RunPattern, words};
+use crate::policy::pattern::{RunPattern, label, words};
 
 /// Whether each command of a pattern wraps just the next.
 fn is_chain(commands: &[Command]) -> bool {
@@ -25,6 +25,10 @@ fn word_covers(wide: &CommandWord, narrow: &CommandWord) -> bool {
         && text_covers(wide.text.as_deref(), narrow.text.as_deref())
         && text_covers(wide_path, narrow_path)
         && is_alike
+        && label(wide) == label(narrow)
+        && (wide.text == narrow.text
+            || label(narrow).is_none()
+            || !narrow.text.as_ref().is_some_and(|text| text.ends_with("=*")))
 }
 
 fn is_same_option(one: &CommandOption, other: &CommandOption) -> bool {
@@ -117,7 +121,8 @@ mod tests {
         git reset --hard|git checkout|git checkout -b a|rm|rm -r|rm -rf|rm a|rm a b|rm b|rm a*|rm *.o|rm ./a|rm ../a|rm /a|rm ~/a|rm **|\
         sed|sed -n|sed -i|sed -i s/a/b/|sed 'w b'|find|find . -delete|find . -name a|sudo|sudo rm|sudo rm a|sudo *|npx|npx tsc|npx tsc -b|\
         python|python -m pytest|python -m *|python a.py|python *.py|A=1 cargo test|cargo test|cargo test --release|cargo test --other|\
-        cargo test --config a=b|tool|tool a|tool a b|tool --flag|tool -x a|./tool|./tool a|./t*|t*|npm run|npm run a|npm run a*|npm test";
+        cargo test --config a=b|tool|tool a|tool a b|tool --flag|tool -x a|./tool|./tool a|./t*|t*|npm run|npm run a|npm run a*|npm test|\
+        dd **|dd if=*|dd if=**|dd if=a|dd of=a|dd if=/a";
     const ENDINGS: [&str; 10] =
         ["", " a", " b a", " \"$x\"", " $x", " -f", " --other", " -- a", " rm a", " -i"];
 

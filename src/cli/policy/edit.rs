@@ -9,7 +9,9 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use super::changes;
 use super::init::target;
+use crate::analysis::diff::diff;
 use crate::analysis::{lints, run_tests};
 use crate::cli::failure::{Failure, Outcome};
 use crate::cli::output::{self, Format};
@@ -119,7 +121,7 @@ impl Editing {
         if draft.text == base {
             return Ok(false);
         }
-        self.review(&policy);
+        self.review(&base, &policy);
         self.draft.save(&draft.text, self.access).map_err(one)?;
         Ok(true)
     }
@@ -134,10 +136,14 @@ impl Editing {
     }
 
     /// All that is said about a sound draft just before it is saved.
-    fn review(&self, policy: &Policy) {
+    fn review(&self, base: &str, policy: &Policy) {
         render::report(&lints(policy, true));
         for test in run_tests(policy, false).tests.iter().filter(|test| !test.unmet.is_empty()) {
             output::warning(&format!("the test {} fails", quoted(&test.title)), "`apx policy test` says why");
+        }
+        // A policy with an error denied every call, so there is nothing to learn from comparing with it.
+        if let Ok(old) = self.checked(base) {
+            output::diagnostic(&changes::text(&diff(&old, policy), &self.home));
         }
     }
 

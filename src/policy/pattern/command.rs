@@ -341,7 +341,7 @@ impl Comparison<'_> {
 }
 
 /// What stands before the path in an operand such as `if=disk.img`.
-fn label(word: &CommandWord) -> Option<&str> {
+pub(crate) fn label(word: &CommandWord) -> Option<&str> {
     let text = word.text.as_deref()?;
     let label = text.get(..=text.find('=')?)?;
     Some(label).filter(|label| word.path.as_ref().is_some_and(|path| !path.written.contains(label)))

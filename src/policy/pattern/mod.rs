@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-pub(crate) use command::words;
 pub use command::{RunPattern, Scene};
+pub(crate) use command::{label, words};
 pub use host::HostPattern;
 pub use path::{Anchor, PathPattern, Segment};
 
