@@ -9,9 +9,6 @@ use smallvec::SmallVec;
 /// Clauses that the solver may learn for one question.
 const MOST_LEARNT: usize = 100_000;
 
-/// Bits under one gate. The solver scans a clause each time one of its bits is set, so a long one costs its square.
-const WIDEST_GATE: usize = 16;
-
 /// A formula.
 pub type Bit = Lit;
 
@@ -117,9 +114,6 @@ impl Circuit {
             return !self.yes;
         } else if bits.len() < 2 {
             return bits.first().copied().unwrap_or(self.yes);
-        } else if bits.len() > WIDEST_GATE {
-            let parts: Vec<Bit> = bits.chunks(WIDEST_GATE).map(|part| self.all(part.to_vec())).collect();
-            return self.all(parts);
         } else if let Some(known) = self.gates.get(&bits) {
             return *known;
         }

@@ -6,6 +6,7 @@ use super::model::{Model, NEW};
 use super::targets;
 use super::world::World;
 use crate::action::{Call, Effect, EmptyDisk, Surroundings, read_call};
+use crate::policy::DEFAULT_MODE;
 
 /// The effects that make a less telling example than a write, the least telling first.
 const LESS_TELLING: [Effect; 10] = {
@@ -49,6 +50,7 @@ impl Wishes {
         let choice = &model.choice;
         let mut nice =
             vec![is_usual, !circuit.any(odd_types), !by_client, !world.moved, world.confirm_unknown];
+        nice.extend(choice.modes.iter().filter(|(name, _)| *name == DEFAULT_MODE).map(|(_, bit)| *bit));
         nice.push(!rare);
         nice.extend(LESS_TELLING.map(|effect| !world.effects[effect as usize]));
         Self {
