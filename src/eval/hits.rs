@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Evaluator;
-use crate::action::{Action, Call, Effect, PathTarget, Reading, Target, Truth, wildcard};
+use crate::action::{Action, Call, Command, Effect, PathTarget, Reading, Target, Truth, wildcard};
 use crate::policy::pattern::{Anchor, PathPattern, Scene};
 use crate::policy::{ListId, PatternId, PatternKind, Sort, Subject};
 
@@ -117,8 +117,7 @@ impl Evaluator<'_> {
     fn catch(&self, command: Option<usize>, scene: Scene<'_>, caught: &mut Caught) {
         caught.command = command;
         caught.patterns.clear();
-        let mut next = command;
-        while let Some(at) = next {
+        for at in command.into_iter().flat_map(|at| Command::chain(scene.commands, at)) {
             self.policy.index.for_command(self.policy, scene, at, &mut |id| {
                 let PatternKind::Run(run) = &self.policy.patterns[id].kind else { return };
                 let truth = run.catches(at, scene);
@@ -126,7 +125,6 @@ impl Evaluator<'_> {
                     caught.patterns.push((id, at, truth));
                 }
             });
-            next = scene.commands[at].wrapper;
         }
     }
 

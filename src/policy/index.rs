@@ -75,6 +75,11 @@ fn scope_key(scope: Scope) -> u64 {
     (id as u64) << 3 | kind
 }
 
+/// The key of a name that a condition needs. Its low bits keep it apart from those of scopes.
+fn need_key(name: &str) -> u64 {
+    key(0, name.as_bytes()) | 7
+}
+
 impl Table {
     /// Files a pattern under whichever of its keys has the fewest others, the first of those.
     fn add(&mut self, pattern: PatternId, keys: impl Iterator<Item = u64>) {
@@ -326,7 +331,7 @@ impl Index {
 
     /// The rules with no pattern whose condition needs the tool, the agent or the client to be `name`.
     pub fn rules_needing(&self, name: &str) -> &[RuleId] {
-        self.plain.get(&(key(0, name.as_bytes()) | 7)).map_or(&[], Vec::as_slice)
+        self.plain.get(&need_key(name)).map_or(&[], Vec::as_slice)
     }
 
     /// Every rule that has a pattern.
@@ -335,7 +340,7 @@ impl Index {
     }
 }
 
-/// The key of the name without which a condition cannot hold. Its low bits keep it apart from those of scopes.
+/// The key of the name without which a condition cannot hold.
 fn needed_value(condition: &Condition) -> Option<u64> {
     match condition {
         Condition::All(parts) => parts.iter().find_map(needed_value),
@@ -343,7 +348,7 @@ fn needed_value(condition: &Condition) -> Option<u64> {
             Term::Field(Field::Tool | Field::Agent | Field::Client),
             Operator::Equal,
             Term::Text(name),
-        ) => Some(key(0, name.as_bytes()) | 7),
+        ) => Some(need_key(name)),
         _ => None,
     }
 }

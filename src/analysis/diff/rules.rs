@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::atoms::Shape;
 use super::circuit::{Bit, Kleene, Level};
-use super::values::{AGENT, ARGUMENTS, CLIENT};
+use super::values::{AGENT, ARGUMENTS, CLIENT, by_order};
 use super::world::World;
 use crate::action::{Effect, Str};
 use crate::policy::pattern::PathPattern;
@@ -227,13 +227,7 @@ impl<'p> Rules<'p> {
         } else if let (Some(left), Some(right)) = (level(world, left, facts), level(world, right, facts)) {
             let (above, below) =
                 (left.exceeds(right, &mut world.circuit), right.exceeds(left, &mut world.circuit));
-            return Some(Kleene::from(match operator {
-                Operator::Less => below,
-                Operator::LessOrEqual => !above,
-                Operator::Greater => above,
-                Operator::GreaterOrEqual => !below,
-                _ => world.circuit.all([!above, !below]),
-            }));
+            return Some(by_order(operator, below, above, &mut world.circuit).into());
         }
         Some(match (left, right) {
             (Term::Field(Field::Tool), Term::Text(name)) if !name.contains('*') => world.is_tool(name),
@@ -247,14 +241,8 @@ impl<'p> Rules<'p> {
                 world.circuit.constant(left == right).into()
             }
             (Term::Number(left), Term::Number(right)) => {
-                let holds = match operator {
-                    Operator::Less => left < right,
-                    Operator::LessOrEqual => left <= right,
-                    Operator::Greater => left > right,
-                    Operator::GreaterOrEqual => left >= right,
-                    _ => left == right,
-                };
-                world.circuit.constant(holds).into()
+                let [below, above] = [left < right, left > right].map(|holds| world.circuit.constant(holds));
+                by_order(operator, below, above, &mut world.circuit).into()
             }
             _ => return None,
         })

@@ -87,14 +87,7 @@ impl Variable {
             (Term::Number(number), _) => {
                 let [at_least, above] =
                     [false, true].map(|strictly| self.reaches((*number, strictly), circuit));
-                let holds = match operator {
-                    Operator::Less => !at_least,
-                    Operator::LessOrEqual => !above,
-                    Operator::Greater => above,
-                    Operator::GreaterOrEqual => at_least,
-                    _ => circuit.all([at_least, !above]),
-                };
-                (self.is_number, holds)
+                (self.is_number, by_order(operator, !at_least, above, circuit))
             }
             _ => return None,
         };
@@ -186,5 +179,16 @@ impl World<'_> {
     pub fn is_agent(&mut self, name: &str) -> Bit {
         let (agent, circuit) = self.variable(vec![AGENT.into()]);
         agent.is(name, circuit)
+    }
+}
+
+/// That a comparison holds, given whether its left side is below the right one and whether it is above.
+pub fn by_order(operator: Operator, below: Bit, above: Bit, circuit: &mut Circuit) -> Bit {
+    match operator {
+        Operator::Less => below,
+        Operator::LessOrEqual => !above,
+        Operator::Greater => above,
+        Operator::GreaterOrEqual => !below,
+        _ => circuit.all([!below, !above]),
     }
 }

@@ -127,6 +127,11 @@ impl Comparison<'_> {
         Command::wrapped_by(commands, at).filter(move |inner| commands[*inner].wrapper == Some(at))
     }
 
+    /// Whether the pattern's command at `pattern` wraps no other.
+    fn is_leaf(&self, pattern: usize) -> bool {
+        self.wanted.get(pattern + 1).is_none_or(|next| next.wrapper != Some(pattern))
+    }
+
     /// A path of the pattern as an absolute one, and whether it lies in the project.
     fn placed(&self, pattern: &str) -> (String, bool) {
         let place = self.scene.place;
@@ -243,7 +248,7 @@ impl Comparison<'_> {
         if own == Truth::No {
             return own;
         }
-        let is_leaf = self.wanted.get(pattern + 1).is_none_or(|next| next.wrapper != Some(pattern));
+        let is_leaf = self.is_leaf(pattern);
         // Whoever allows `npx` or `python` allows the code that it starts, but not what else that is known to do.
         let is_code = action.effect == Effect::Exec && is_leaf;
         let rest = match Command::chain(commands, owner).find(|inner| commands[*inner].wrapper == Some(at)) {
@@ -272,7 +277,7 @@ impl Comparison<'_> {
     /// Whether, if the pattern names what its wrapper runs, the command runs just that.
     fn wraps_no_more(&self, pattern: usize, at: usize) -> Truth {
         let commands = self.scene.commands;
-        if self.wanted.get(pattern + 1).is_none_or(|next| next.wrapper != Some(pattern)) {
+        if self.is_leaf(pattern) {
             return Truth::Yes;
         }
         let is_named = |at: usize| {
