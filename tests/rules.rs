@@ -273,3 +273,21 @@ fn text_that_a_shell_is_fed_may_be_any_command() {
            ask   bash < x"#,
     );
 }
+
+#[test]
+fn a_pattern_may_name_a_program_that_stands_for_a_subcommand() {
+    Scratch::new()
+        .unguarded()
+        .policy(r#"deny run "bunx eslint", "docker-compose down", "git-lfs prune", "pnpx cowsay""#)
+        .expect(
+            r#"deny  bunx eslint
+               deny  bun x eslint
+               allow bunx tsc
+               deny  docker-compose down
+               deny  docker compose down
+               allow docker-compose ps
+               deny  git lfs prune
+               deny  pnpx cowsay"#,
+        );
+    Scratch::new().policy(r#"allow run "bunx eslint""#).expect("allow bunx eslint\nask bunx tsc");
+}

@@ -36,11 +36,14 @@ pub struct Scene<'a> {
 impl RunPattern {
     pub(super) fn parse(text: &str, catalog: &Catalog) -> Result<Self, BadPattern> {
         match action::check_pattern(text) {
-            Ok(first) => Ok(Self {
-                text: text.into(),
-                program: catalog.own_name(path::file_name(&first)).into(),
-                commands: OnceLock::new(),
-            }),
+            Ok(first) => {
+                // An alias may stand for a subcommand, as `bunx` does for `bun x`.
+                let name = path::file_name(&first);
+                let entry = catalog.own_name(name);
+                let program =
+                    entry.split_once(' ').filter(|_| entry != name).map_or(entry, |(program, _)| program);
+                Ok(Self { text: text.into(), program: program.into(), commands: OnceLock::new() })
+            }
             Err(why) => bad(
                 format!("cannot be a pattern: {why}"),
                 "give each command a string of its own; apx judges every part of a line apart, and `*` stands for what varies",
