@@ -265,3 +265,23 @@ fn decisions_are_logged_and_an_unwritable_log_changes_none() {
         .complains(&["cannot write"]);
     assert_eq!(done.json()["decision"], "allow");
 }
+
+#[test]
+fn what_allows_a_tool_of_apx_does_not_allow_its_namesake_in_a_client() {
+    let scratch = Scratch::new();
+    let call = payload(&scratch, "claude-code", "list_tasks", json!({}));
+    for (policy, verdict) in [
+        ("allow tool \"list_tasks\"", "paused"),
+        ("allow tool \"list_*\"", "paused"),
+        ("allow any when tool == \"list_tasks\"", "paused"),
+        ("deny tool \"list_tasks\"", "deny"),
+        ("allow tool \"claude-code:list_tasks\"", "allow"),
+    ] {
+        scratch.write("~/.apx/policy.apxp", policy);
+        assert_eq!(
+            said(hook(&scratch, "claude-code", &call).env("APX_UNATTENDED", "1")),
+            verdict,
+            "{policy}"
+        );
+    }
+}

@@ -83,6 +83,12 @@ impl Call {
         self
     }
 
+    /// The client's name for the tool, unless that is apx's name for another one: what allows apx's tool does not allow this.
+    pub fn client_alias(&self) -> Option<&str> {
+        let is_namesake = |name: &&str| self.tool.split_once(':') == self.client.as_deref().zip(Some(*name));
+        self.client_tool.as_deref().filter(|name| self.client.is_none() || !is_namesake(name))
+    }
+
     /// The model's own grade of the call, if it gave a valid one.
     pub fn model_grade(&self) -> Option<Grade> {
         // With the few arguments that a call has, this beats a search of the map.

@@ -128,6 +128,9 @@ impl Evaluator<'_> {
             (Missing, _) | (_, Missing) => false,
             (Text(left), Text(right)) => left == right,
             (Tool(own, theirs), Text(name)) | (Text(name), Tool(own, theirs)) => {
+                if theirs == Some(name) && facts.call.client_alias().is_none() {
+                    return Truth::Maybe;
+                }
                 own == name || theirs == Some(name)
             }
             (Number(left), Number(right)) => left == right,

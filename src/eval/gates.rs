@@ -137,9 +137,7 @@ impl Evaluator<'_> {
             && self.standing.tools.as_ref().is_some_and(|(tools, _)| {
                 !tools.iter().any(|tool| {
                     *tool == reading.tool
-                        || [&call.client_tool, &call.step_of]
-                            .iter()
-                            .any(|other| other.as_deref() == Some(tool))
+                        || [call.client_alias(), call.step_of.as_deref()].contains(&Some(tool))
                 })
             });
         let verdict = rulings

@@ -82,13 +82,18 @@ impl Evaluator<'_> {
         caught: &mut Caught,
     ) {
         let (policy, action, hits) = (self.policy, matched.action, &mut matched.hits);
-        let is_tool = |pattern: &str| {
-            wildcard::star(pattern, &reading.tool)
-                || call.client_tool.as_ref().is_some_and(|tool| wildcard::star(pattern, tool))
+        let is_tool = |pattern: &str, theirs: Option<&str>| {
+            Truth::from(
+                wildcard::star(pattern, &reading.tool)
+                    || theirs.is_some_and(|it| wildcard::star(pattern, it)),
+            )
         };
         let mut consider = |id: PatternId| {
             let truth = match (&policy.patterns[id].kind, &action.target) {
-                (PatternKind::Tool(pattern), _) => is_tool(pattern).into(),
+                (PatternKind::Tool(pattern), _) => {
+                    let tightening = is_tool(pattern, call.client_tool.as_deref());
+                    return self.hit(id, tightening, is_tool(pattern, call.client_alias()), hits);
+                }
                 (PatternKind::Host(pattern), Target::Host(host)) => pattern.matches(host),
                 (PatternKind::Mcp(pattern), Target::Mcp(tool)) => wildcard::star(pattern, tool).into(),
                 _ => Truth::No,
