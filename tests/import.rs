@@ -78,6 +78,13 @@ fn a_prefix_stays_a_prefix_and_an_exact_rule_takes_no_operands() {
     );
     lines(&it, Allow, &["make check", "make check docs", "npm install", "just ci", "npm run e2e:web"]);
     lines(&it, Ask, &["make deploy", "npm install left-pad", "just ci deploy", "npm run deploy"]);
+
+    let it = claude(json!({"allow": ["Bash(git push)"]}));
+    assert!(
+        it.notes.iter().any(|note| note.message.contains("picks operands of its own")),
+        "{:#?}",
+        it.notes
+    );
 }
 
 #[test]

@@ -57,9 +57,13 @@ impl Prober<'_> {
         Scene { commands: &reading.commands, place, trusts_project: true, disk, catalog: self.catalog() }
     }
 
-    fn catches(&self, pattern: &RunPattern, line: &str) -> bool {
+    fn caught(&self, pattern: &RunPattern, line: &str) -> Truth {
         let reading = self.0.read(&Call::shell(line));
-        (0..reading.commands.len()).any(|at| pattern.catches(at, self.scene(&reading)) == Truth::Yes)
+        Truth::any((0..reading.commands.len()).map(|at| pattern.catches(at, self.scene(&reading))))
+    }
+
+    fn catches(&self, pattern: &RunPattern, line: &str) -> bool {
+        self.caught(pattern, line) == Truth::Yes
     }
 
     fn try_on(&self, pattern: &RunPattern, line: &str, counts: impl Fn(&Action) -> bool) -> Tried {
@@ -166,6 +170,12 @@ impl Prober<'_> {
                 && !self.catches(unless, &line)
                 && self.catches(unless, &format!("{line} x"))
         });
+        if unless.as_ref().is_some_and(|unless| self.caught(unless, &line) == Truth::Maybe) {
+            let rule = format!("allow run {}", text::quoted(glob));
+            return Err(format!(
+                "it picks operands of its own that apx cannot tell; `{rule}` allows it with any"
+            ));
+        }
         let end = if names_operands && !is_exact { " *" } else { "" };
         Ok(Loosened { pattern: format!("{glob}{end}"), unless: unless.map(|unless| unless.text.into()) })
     }
