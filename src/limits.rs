@@ -36,5 +36,5 @@ pub const LOG_FILES: usize = 8;
 pub const PENDING_CALLS: usize = 200;
 /// Seconds in which a hook answers, counting its wait for the call.
 pub const HOOK_SECONDS: u64 = 2;
-/// Steps of reasoning in one comparison of two policies. What is left after them is undecided.
-pub const PROOF_STEPS: u64 = 150_000_000;
+/// Steps of reasoning in each direction of a comparison of two policies. What is left after them is undecided.
+pub const PROOF_STEPS: u64 = 80_000_000;

@@ -51,6 +51,7 @@ fn another_spelling_is_no_change() {
             "deny run \"git push\", \"git push -f origin\"\nallow run \"git push origin\"",
         ),
         ("deny run \"git push -f\"", "deny run \"git push --force\""),
+        ("deny run \"rm\"", "deny run \"rm\", \"sudo rm -rf\", \"xargs rm\""),
         (
             "allow run \"cargo test\"",
             "allow run \"cargo test\", \"cargo test --release\", \"cargo test api\"",
@@ -87,6 +88,8 @@ fn a_loosening_is_one_entry_and_its_reverse_only_tightens() {
         ("deny read \"*.log\"", ""),
         ("deny send \"*.example.com\"", "ask send \"*.example.com\""),
         ("deny run \"git push\"", "deny run \"git push\" unless run \"git push origin topic\""),
+        ("deny run \"rm\" when write\ndeny run \"sudo rm\" when system", "deny run \"rm\" when write"),
+        ("", "allow run \"cat notes\""),
         ("deny write \".\"", "deny write \".\", \"!./docs\""),
         ("allow run \"cargo test\"", "allow run \"cargo\""),
         ("allow run \"find\"", "allow run \"find\", \"find -delete\""),
@@ -108,6 +111,20 @@ fn a_loosening_is_one_entry_and_its_reverse_only_tightens() {
         assert_eq!(counts(&compared(old, new)), [1, 0, 0], "{old}\n=>\n{new}");
         assert_eq!(counts(&compared(new, old)), [0, 1, 0], "{new}\n=>\n{old}");
     }
+}
+
+#[test]
+fn large_policies_are_settled_line_by_line() {
+    let each = |line: &str| (0..300).map(|n| line.replace('#', &n.to_string()) + "\n").collect::<String>();
+    let old = each("deny read, write \"~/d#\" unless agent == \"a#\"");
+    let split = each("deny read \"~/d#\" unless agent == \"a#\"\ndeny write \"~/d#\" when agent != \"a#\"");
+    assert_eq!(counts(&compared(&old, &split)), [0; 3]);
+    assert_eq!(
+        counts(&compared(&old, &split.replace("deny write \"~/d177\"", "ask write \"~/d177\""))),
+        [1, 0, 0]
+    );
+    let list = |word: &str| format!("allow run {}\"make\"", each(&format!("\"task# {word}\",")));
+    assert_eq!(counts(&compared(&list("a"), &list("b"))), [300, 300, 0]);
 }
 
 #[test]

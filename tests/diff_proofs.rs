@@ -10,7 +10,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 const PATHS: [&str; 12] =
     [".", "./a", "./a/b", "./a/*", "b", "*.pem", "./a/k.pem", "**/b", "~/c", "~", "/", ".env"];
-const COMMANDS: [&str; 12] = [
+const COMMANDS: [&str; 14] = [
     "git",
     "git push",
     "git push -f",
@@ -20,6 +20,8 @@ const COMMANDS: [&str; 12] = [
     "rm -r",
     "rm a",
     "sudo",
+    "sudo rm",
+    "sudo git push",
     "cat",
     "make",
     "make a",

@@ -229,7 +229,7 @@ impl<'p> World<'p> {
     /// Whether all of `bits` can hold together with all that is sure about patterns.
     pub fn solve(&mut self, bits: &[Bit]) -> Answer {
         loop {
-            let answer = if self.is_spent() { Answer::TooHard } else { self.circuit.solve(bits) };
+            let answer = self.circuit.solve(bits, self.most_work.saturating_sub(self.other_work));
             if answer != Answer::Possible {
                 return answer;
             }
@@ -270,6 +270,6 @@ impl<'p> World<'p> {
 
     /// Whether the work has passed its bound.
     pub fn is_spent(&self) -> bool {
-        self.work() > crate::limits::PROOF_STEPS
+        self.work() > self.most_work
     }
 }

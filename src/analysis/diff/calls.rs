@@ -14,9 +14,11 @@ const MOST_COMMANDS: usize = 4;
 /// A word whose value cannot be told.
 const UNKNOWN: &str = "\"$x\"";
 
+/// A word that a command shows a secret by.
+const SECRET: &str = "\"$API_TOKEN\"";
 /// Words that make most commands do something else than they do alone.
 const ENDINGS: [&str; 9] =
-    ["x", "x y", "x y z", UNKNOWN, "-- \"$x\"", "\"$API_TOKEN\"", "-- \"$API_TOKEN\"", "--help", "--other"];
+    ["x", "x y", "x y z", UNKNOWN, "-- \"$x\"", SECRET, "-- \"$API_TOKEN\"", "--help", "--other"];
 
 /// For an effect: a tool with the argument for its target, and shell lines in which `{}` is that target.
 fn routes(effect: Effect) -> (Option<(&'static str, &'static str)>, &'static [&'static str]) {
@@ -194,6 +196,11 @@ fn command_lines(
         lines.extend(
             further.flat_map(|further| [format!("{start} {further}"), format!("{start} {further} {word}")]),
         );
+        // Some programs take options only before their operands.
+        if let Some(((program, rest), entry)) = start.split_once(' ').zip(entry) {
+            lines
+                .extend(entry.option_spellings().map(|option| format!("{program} {option} {rest} {SECRET}")));
+        }
         // What a variable or a program's path adds is caught by a pattern, and not covered by it.
         lines.extend([
             format!("LD_PRELOAD=x {start}"),

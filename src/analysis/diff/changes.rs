@@ -21,6 +21,14 @@ pub struct Change {
     pub has_a_part: [Bit; 2],
 }
 
+impl Change {
+    /// For a rule, what it is known by in a slice as well.
+    pub fn key(&self) -> Option<(usize, RuleId, Option<PatternId>)> {
+        let Kind::Rule(rule, patterns) = &self.kind else { return None };
+        Some((self.side, *rule, patterns.first().copied()))
+    }
+}
+
 /// What can differ.
 pub enum Kind {
     /// A rule, or some of its patterns.
@@ -113,7 +121,7 @@ impl<'p> Model<'p> {
     fn clauses(&mut self, side: usize, facts: &Facts) -> Vec<Clause<'p>> {
         let (world, rules) = (&mut self.world, &mut self.sides[side].rules);
         let (policy, mut clauses) = (rules.policy, Vec::new());
-        for (id, rule) in policy.rules.iter().enumerate() {
+        for (id, rule) in rules.picked(|_| true) {
             let (block, name) = match rule.scope {
                 Scope::Top => (0, ""),
                 Scope::Floor => (1, ""),
@@ -137,8 +145,7 @@ impl<'p> Model<'p> {
             for (at, part) in rule.subject.parts.iter().enumerate() {
                 let uncut = ways(rule).map(|way| rules.uncut(world, &rule.subject, part, way));
                 let guard = [0, 1].map(|way| world.circuit.least(&[guard[way], uncut[way]]));
-                let members =
-                    policy.lists[part.list].patterns.clone().filter(|id| !policy.patterns[*id].is_exception);
+                let members = rules.patterns(part.list, false).into_iter();
                 // Past the bound, the search stops at once and says so.
                 for pattern in members.take(if world.is_spent() { 0 } else { usize::MAX }) {
                     let head = (block, name, outcome, Some(rules.atom(world, pattern)));
@@ -174,6 +181,7 @@ impl<'p> Model<'p> {
         [OLD, NEW].map(|strict| {
             let differs = says[strict].exceeds(sides[1 - strict].verdict, circuit);
             let is_telling = circuit.all([decides[1], differs]);
+            let is_telling = circuit.pivot(is_telling);
             let is_hopeless = rule.outcome == Outcome::Verdict(Verdict::Allow) && side == strict;
             if is_hopeless { !circuit.yes } else { circuit.all([decides[0], is_telling]) }
         })

@@ -3,11 +3,14 @@
 use std::ops::Not;
 
 use batsat::{Callbacks, ClauseKind, Lit, Solver, SolverInterface, SolverOpts, lbool};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-/// Clauses that the solver may learn for one question.
-const MOST_LEARNT: usize = 100_000;
+/// Clauses that the solver learns before it tries probes, and those that it learns between looks at the work done.
+const PATIENCE: [usize; 2] = [100, 1000];
+
+/// Bits under one gate. The solver scans a clause each time one of its bits is set, so a long one costs its square.
+const WIDEST_GATE: usize = 16;
 
 /// A formula.
 pub type Bit = Lit;
@@ -46,19 +49,26 @@ pub enum Answer {
     TooHard,
 }
 
-struct Learnt(usize);
+#[derive(Default)]
+struct Learnt {
+    count: usize,
+    most: usize,
+    /// In all the clauses ever learnt. Long ones slow every step after them.
+    bits: u64,
+}
 
 impl Callbacks for Learnt {
     fn on_start(&mut self) {
-        self.0 = 0;
+        self.count = 0;
     }
 
-    fn on_new_clause(&mut self, _: &[Lit], _: ClauseKind) {
-        self.0 += 1;
+    fn on_new_clause(&mut self, clause: &[Lit], _: ClauseKind) {
+        self.count += 1;
+        self.bits += clause.len() as u64;
     }
 
     fn stop(&self) -> bool {
-        self.0 > MOST_LEARNT
+        self.count > self.most
     }
 }
 
@@ -67,6 +77,8 @@ pub struct Circuit {
     solver: Solver<Learnt>,
     gates: FxHashMap<SmallVec<[Bit; 4]>, Bit>,
     clause: Vec<Bit>,
+    probed: FxHashSet<Bit>,
+    probing: Bit,
     /// The formula that always holds.
     pub yes: Bit,
 }
@@ -74,10 +86,18 @@ pub struct Circuit {
 impl Circuit {
     /// One with no formula yet.
     pub fn new() -> Self {
-        let mut solver = Solver::new(SolverOpts::default(), Learnt(0));
+        let mut solver = Solver::new(SolverOpts::default(), Learnt::default());
         let yes = Lit::new(solver.new_var_default(), true);
         solver.add_clause_reuse(&mut vec![yes]);
-        Self { solver, gates: FxHashMap::default(), clause: Vec::new(), yes }
+        let probing = Lit::new(solver.new_var(lbool::FALSE, true), true);
+        Self {
+            solver,
+            gates: FxHashMap::default(),
+            clause: Vec::new(),
+            probed: FxHashSet::default(),
+            probing,
+            yes,
+        }
     }
 
     /// A free variable. The solver chooses only these, and tries `false` first, so few hold in an answer.
@@ -91,6 +111,27 @@ impl Circuit {
         self.require([!bit, !*any]);
         *any = self.any([bit, *any]);
         bit
+    }
+
+    /// The same formula, which the solver may choose as it does a free variable. Splitting on one that many others
+    /// share settles them all at once.
+    pub fn pivot(&mut self, bit: Bit) -> Bit {
+        if let Some(known) = self.gates.get([bit].as_slice()) {
+            return *known;
+        }
+        let pivot = self.input();
+        [[pivot, !bit], [!pivot, bit]].into_iter().for_each(|fact| self.require(fact));
+        self.gates.insert(SmallVec::from_slice(&[bit]), pivot);
+        pivot
+    }
+
+    /// Has the solver try, in a hard question, what follows if this formula holds. To rule out one of many alternatives
+    /// it would else set all the others to `false` first, each time anew.
+    fn probe(&mut self, bit: Bit) {
+        if bit.var() != self.yes.var() && self.probed.insert(bit) {
+            let probe = Lit::new(self.solver.new_var(lbool::TRUE, true), true);
+            [bit, self.probing].into_iter().for_each(|needed| self.require([!probe, needed]));
+        }
     }
 
     /// A constant.
@@ -114,6 +155,9 @@ impl Circuit {
             return !self.yes;
         } else if bits.len() < 2 {
             return bits.first().copied().unwrap_or(self.yes);
+        } else if bits.len() > WIDEST_GATE {
+            let parts: Vec<Bit> = bits.chunks(WIDEST_GATE).map(|part| self.all(part.to_vec())).collect();
+            return self.all(parts);
         } else if let Some(known) = self.gates.get(&bits) {
             return *known;
         }
@@ -156,14 +200,39 @@ impl Circuit {
         }
     }
 
+    /// Like [`Self::greatest`], with help for the solver if they are many.
+    pub fn one_of_many(&mut self, truths: &[Kleene]) -> Kleene {
+        let any = self.greatest(truths);
+        if truths.len() <= 4 * WIDEST_GATE {
+            return any;
+        }
+        truths.iter().flat_map(|truth| [truth.sure, truth.possible]).for_each(|bit| self.probe(bit));
+        Kleene { sure: self.pivot(any.sure), possible: self.pivot(any.possible) }
+    }
+
     /// `truth`, but at least maybe where `doubt` holds.
     pub fn or_maybe(&mut self, truth: Kleene, doubt: Bit) -> Kleene {
         Kleene { possible: self.any([truth.possible, doubt]), ..truth }
     }
 
-    /// Whether all of `bits` can hold together.
-    pub fn solve(&mut self, bits: &[Bit]) -> Answer {
-        match self.solver.solve_limited(bits) {
+    /// Whether all of `bits` can hold together, unless the work passes `most_work` first.
+    pub fn solve(&mut self, bits: &[Bit], most_work: u64) -> Answer {
+        let (mut probes, mut patience) = (false, PATIENCE[0]);
+        while self.work() <= most_work {
+            match self.solve_within(bits, probes, if probes { PATIENCE[1] } else { patience }) {
+                Answer::TooHard => probes = true,
+                // Probes crowd an answer, but what they ruled out is kept.
+                Answer::Possible if probes => (probes, patience) = (false, PATIENCE[1].min(2 * patience)),
+                answer => return answer,
+            }
+        }
+        Answer::TooHard
+    }
+
+    fn solve_within(&mut self, bits: &[Bit], probes: bool, most_learnt: usize) -> Answer {
+        self.solver.cb_mut().most = most_learnt;
+        let probing = if probes { self.probing } else { !self.probing };
+        match self.solver.solve_limited(&[&[probing], bits].concat()) {
             answer if answer == lbool::TRUE => Answer::Possible,
             answer if answer == lbool::FALSE => Answer::Impossible,
             _ => Answer::TooHard,
@@ -182,7 +251,7 @@ impl Circuit {
 
     /// A measure of the time and memory spent, which is the same on every machine.
     pub fn work(&self) -> u64 {
-        self.solver.num_propagations() + 40 * self.solver.num_clauses()
+        self.solver.num_propagations() + 40 * self.solver.num_clauses() + 16 * self.solver.cb().bits
     }
 }
 

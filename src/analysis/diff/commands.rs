@@ -46,9 +46,18 @@ fn value_covers(wide: &CommandOption, narrow: &CommandOption) -> bool {
 
 /// Whether, tightening, `wide` matches at least as surely as `narrow`.
 pub fn catches(wide: &RunPattern, narrow: &RunPattern, catalog: &Catalog) -> bool {
+    catches_from(0, wide.commands(catalog), narrow.commands(catalog))
+}
+
+/// Whether, in a call that `narrow` catches, `wide` at least as surely catches a wrapped command: `rm` in `sudo rm`.
+pub fn catches_inside(wide: &RunPattern, narrow: &RunPattern, catalog: &Catalog) -> bool {
     let (wide, narrow) = (wide.commands(catalog), narrow.commands(catalog));
-    wide.len() <= narrow.len()
-        && wide.iter().zip(narrow).all(|(wide, narrow)| command_catches(wide, narrow))
+    (1..narrow.len()).any(|start| catches_from(start, wide, narrow))
+}
+
+fn catches_from(start: usize, wide: &[Command], narrow: &[Command]) -> bool {
+    start + wide.len() <= narrow.len()
+        && wide.iter().zip(&narrow[start..]).all(|(wide, narrow)| command_catches(wide, narrow))
         && is_chain(wide)
         && is_chain(narrow)
 }
@@ -119,7 +128,7 @@ mod tests {
         git push main|git push * main|git push -f|git push --force|git push -v|git push origin +main|git -C api push|git -c a=b push|\
         git stash|git stash drop|git log|git log -p|git log --oneline|git commit -m a|git commit -m a*|git commit -m *|git reset|\
         git reset --hard|git checkout|git checkout -b a|rm|rm -r|rm -rf|rm a|rm a b|rm b|rm a*|rm *.o|rm ./a|rm ../a|rm /a|rm ~/a|rm **|\
-        sed|sed -n|sed -i|sed -i s/a/b/|sed 'w b'|find|find . -delete|find . -name a|sudo|sudo rm|sudo rm a|sudo *|npx|npx tsc|npx tsc -b|\
+        sed|sed -n|sed -i|sed -i s/a/b/|sed 'w b'|find|find . -delete|find . -name a|sudo|sudo rm|sudo rm a|sudo *|sudo env rm -r|env|sudo git push|xargs rm|sudo true|true|tsc|npx|npx tsc|npx tsc -b|\
         python|python -m pytest|python -m *|python a.py|python *.py|A=1 cargo test|cargo test|cargo test --release|cargo test --other|\
         cargo test --config a=b|tool|tool a|tool a b|tool --flag|tool -x a|./tool|./tool a|./t*|t*|npm run|npm run a|npm run a*|npm test|\
         dd **|dd if=*|dd if=**|dd if=a|dd of=a|dd if=/a";
@@ -141,6 +150,12 @@ mod tests {
             .map(|(wide, narrow)| (wide, narrow, covers(&runs[wide], &runs[narrow], &catalog)))
             .collect();
         assert!(facts.iter().filter(|(wide, narrow, covers)| wide != narrow && *covers).count() > 60);
+        let inside: Vec<(&RunPattern, &RunPattern)> = runs
+            .iter()
+            .flat_map(|wide| runs.iter().map(move |narrow| (wide, narrow)))
+            .filter(|(wide, narrow)| catches_inside(wide, narrow, &catalog))
+            .collect();
+        assert!(inside.len() > 10);
         let starts = runs
             .iter()
             .flat_map(|run| ["", "cd \"$d\"; ", "A=1 "].map(|before| format!("{before}{}", run.example())));
@@ -155,6 +170,22 @@ mod tests {
                 disk: &EmptyDisk,
                 catalog: &catalog,
             };
+            let in_call = |run: &RunPattern| {
+                let owners = reading.actions.iter().filter_map(|action| action.command);
+                Truth::any(
+                    owners
+                        .flat_map(|at| Command::chain(&reading.commands, at))
+                        .map(|at| run.catches(at, scene)),
+                )
+            };
+            for (wide, narrow) in &inside {
+                assert!(
+                    in_call(wide) >= in_call(narrow),
+                    "`{}` and `{}` on `{line}`",
+                    wide.text,
+                    narrow.text
+                );
+            }
             for action in &reading.actions {
                 let truths = |run: &RunPattern| {
                     let chain =

@@ -6,7 +6,7 @@ use super::model::{NEW, OLD, counterpart};
 use super::report::{Config, Difference, Line};
 use super::sketch::Sketch;
 use super::targets::{self, UsualDisk};
-use crate::action::{Call, Disk, EmptyDisk, Reading, Surroundings, read_call};
+use crate::action::{Call, Disk, EmptyDisk, Reading, Surroundings, Target, read_call};
 use crate::eval::{Evaluator, Judgement, ModeOrigin, ModeSources, Ruling, Settings, Site, Standing};
 use crate::policy::{BUILT_IN_MODES, DEFAULT_MODE, Policy, RuleId, Verdict};
 
@@ -90,31 +90,32 @@ impl<'p> Judge<'p> {
             modes.extend((!modes.contains(&mode)).then_some(mode));
         }
         let around = Surroundings { catalog: &policies[NEW].catalog, place: &place, disk: &EmptyDisk };
-        let is_usual = !sketch.listed && sketch.settings == Settings::default();
-        let setups = [(true, true), (true, false), (false, true), (false, false)];
-        for (by_flag, by_default) in setups
-            .into_iter()
-            .filter(|(by_flag, by_default)| (*by_flag || !sketch.by_flag) && (*by_default || !is_usual))
+        let mut settings = vec![(Settings::default(), false)];
+        // The floor hides many differences, in ways that a sketch's guess at the grade does not foresee.
+        for other in [
+            (sketch.settings.clone(), sketch.listed),
+            (Settings { risk_gate: false, ..Settings::default() }, false),
+        ] {
+            settings.extend((!settings.contains(&other)).then_some(other));
+        }
+        let flags = [true].into_iter().chain((!sketch.by_flag).then_some(false));
+        for (by_flag, (settings, is_listed)) in
+            flags.flat_map(|by_flag| settings.iter().map(move |it| (by_flag, it)))
         {
             for call in &calls {
-                let unusual = (!by_default).then_some((&sketch.settings, sketch.listed));
-                if !self.tried.insert(format!("{:?}", (call, &cwd, &modes, by_flag, unusual))) {
+                if !self.tried.insert(format!("{:?}", (call, &cwd, &modes, by_flag, settings, is_listed))) {
                     continue;
                 }
                 let reading = read_call(call, around);
-                let allowed_tools = sketch.listed.then(|| reading.tool.clone()).into_iter().collect();
-                let settings = if by_default {
-                    Settings::default()
-                } else {
-                    Settings { allowed_tools, ..sketch.settings.clone() }
-                };
+                let allowed_tools = is_listed.then(|| reading.tool.clone()).into_iter().collect();
+                let settings = Settings { allowed_tools, ..settings.clone() };
                 let trial = Trial { policies, sites, call, reading: &reading };
                 let is_slow = sketch.is_unreadable
                     || reading.actions.iter().any(|action| {
-                        action.target.name().is_none()
+                        action.target == Target::Unknown
                             || action.path().is_some_and(|path| path.tree.is_some())
                     });
-                self.work += 200 + if is_slow { size / 2 } else { size / 16 };
+                self.work += 400 + if is_slow { size / 2 } else { size / 16 };
                 let setups = modes.iter().map(|mode| Setup { mode, by_flag, settings: settings.clone() });
                 if let Some(found) = setups.filter_map(|setup| trial.difference(&setup, claim)).next() {
                     return Some(Difference { call: Call { cwd, ..call.clone() }, ..found });

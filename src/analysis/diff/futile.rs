@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use super::atoms::Shape;
 use super::circuit::{Answer, Bit, Level};
 use super::rules::{Facts, Rules};
+use super::slice::Slice;
 use super::targets;
 use super::world::World;
 use crate::action::{EmptyDisk, Host, Target};
@@ -50,7 +51,7 @@ struct Bench<'p> {
 
 impl<'p> Bench<'p> {
     fn new(policy: &'p Policy) -> Self {
-        let (mut world, rules) = (World::new(&policy.catalog), Rules::new(policy));
+        let (mut world, rules) = (World::new(&policy.catalog), Rules::new(policy, Slice::default()));
         let mut any = !world.circuit.yes;
         let selected: Vec<Bit> = policy.modes.iter().map(|_| world.circuit.alternative(&mut any)).collect();
         world.circuit.require([any]);

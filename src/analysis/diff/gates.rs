@@ -8,7 +8,7 @@ use super::circuit::{Bit, Kleene, Level};
 use super::rules::{Facts, Rules};
 use super::world::World;
 use crate::action::Grade;
-use crate::policy::{Outcome, Rule, Scope, Verdict};
+use crate::policy::{Block, Outcome, Rule, Scope, Verdict};
 
 /// What one gate says.
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ impl<'p> Rules<'p> {
         };
 
         let (floors, mut defaults, mut others) = (&mut Vec::new(), BTreeMap::<_, Vec<_>>::new(), Vec::new());
-        for rule in policy.rules.iter().filter(|rule| matches!(rule.outcome, Outcome::Verdict(_))) {
+        for (_, rule) in self.picked(|rule| matches!(rule.outcome, Outcome::Verdict(_))) {
             match rule.scope {
                 Scope::Floor => floors.push(rule),
                 // Of the modes in one chain, the nearest has the longest chain of its own.
@@ -109,13 +109,11 @@ impl<'p> Rules<'p> {
     }
 
     fn grade(&mut self, world: &mut World<'p>, facts: &Facts, strict: Bit) -> Level {
-        let policy = self.policy;
         [true, false].into_iter().fold(world.grade, |otherwise, default| {
             let [low, medium, high] = Grade::ALL.map(|grade| {
-                let rules = policy
-                    .rules
-                    .iter()
-                    .filter(|rule| rule.outcome == Outcome::Grade(grade) && rule.default == default);
+                let rules =
+                    self.picked(|rule| rule.outcome == Outcome::Grade(grade) && rule.default == default);
+                let rules = rules.iter().map(|(_, rule)| *rule);
                 let [raising, other] = [true, false]
                     .map(|tightens| self.any_in_force(world, rules.clone(), facts, strict, tightens).sure);
                 let raises =
@@ -139,18 +137,15 @@ impl<'p> Rules<'p> {
     ) -> Kleene {
         let (mut by_scope, mut truths) = (BTreeMap::<Scope, (&Rule, Vec<Kleene>)>::new(), Vec::new());
         for rule in rules {
-            by_scope
-                .entry(rule.scope)
-                .or_insert((rule, Vec::new()))
-                .1
-                .push(self.matches(world, rule, facts, tightens));
+            let both = [self.matches(world, rule, facts, tightens), self.matches_wrapped(world, rule)];
+            by_scope.entry(rule.scope).or_insert((rule, Vec::new())).1.push(world.circuit.greatest(&both));
         }
         for (rule, matches) in by_scope.into_values() {
             let both =
-                [self.is_in_force(world, rule, facts, strict).into(), world.circuit.greatest(&matches)];
+                [self.is_in_force(world, rule, facts, strict).into(), world.circuit.one_of_many(&matches)];
             truths.push(world.circuit.least(&both));
         }
-        world.circuit.greatest(&truths)
+        world.circuit.one_of_many(&truths)
     }
 
     /// That a rule counts for the agent, the project and the mode.
@@ -163,19 +158,17 @@ impl<'p> Rules<'p> {
             Scope::Mode(id) => facts.modes[id],
             Scope::Agent(id) => world.is_agent(&self.policy.agents[id].name),
             Scope::Project(id) => {
-                let applies = self.is_in_project(world, id);
+                let applies = world.is_in_project(&self.policy.projects[id]);
                 world.circuit.all([applies, passes_strict])
             }
         }
     }
+}
 
+impl<'p> World<'p> {
     /// That a `project` block applies.
-    pub fn is_in_project(&self, world: &mut World<'p>, block: usize) -> Bit {
-        let atoms: Vec<usize> = self.policy.projects[block]
-            .folders
-            .iter()
-            .map(|folder| world.atom(Shape::Block(folder)))
-            .collect();
-        world.circuit.any(atoms.into_iter().map(|id| world.atoms[id].tightening.sure))
+    pub fn is_in_project(&mut self, block: &'p Block) -> Bit {
+        let atoms: Vec<usize> = block.folders.iter().map(|folder| self.atom(Shape::Block(folder))).collect();
+        self.circuit.any(atoms.into_iter().map(|id| self.atoms[id].tightening.sure))
     }
 }

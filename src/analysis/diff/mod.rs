@@ -19,10 +19,12 @@ mod report;
 mod rules;
 mod search;
 mod sketch;
+mod slice;
 mod targets;
 mod values;
 mod wishes;
 mod world;
+mod wrapped;
 
 pub(super) use futile::{Futility, Prover};
 pub use report::{Changed, Config, Diff, Difference, Direction, Line, RiskGate, Undecided};
@@ -31,10 +33,11 @@ use super::Trial;
 use crate::action::Call;
 use crate::policy::{Policy, Verdict};
 use search::Search;
+use slice::Slice;
 
 /// Compares two policies that loaded without errors, with one catalog.
 pub fn diff(old: &Policy, new: &Policy) -> Diff {
-    let mut search = Search::new([old, new]);
+    let mut search = Search::new([old, new], [old, new].map(Slice::whole));
     let (wider, mut undecided) = search.run(Direction::Wider);
     let (mut narrower, open) = search.run(Direction::Narrower);
     undecided.extend(open);

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::circuit::{Bit, Level};
 use super::gates::{Judged, Say};
 use super::rules::Rules;
+use super::slice::Slice;
 use super::world::World;
 use crate::policy::{BUILT_IN_MODES, Block, ModeId, Policy};
 
@@ -68,8 +69,10 @@ pub fn autonomies<'p>(blocks: &'p [Block], policy: &'p Policy) -> BTreeMap<&'p s
 
 impl<'p> Model<'p> {
     /// For an old policy and a new one, which were read with one catalog.
-    pub fn new(policies: [&'p Policy; 2]) -> Self {
+    pub fn new(policies: [&'p Policy; 2], [old, new]: [Slice; 2]) -> Self {
         let mut world = World::new(&policies[NEW].catalog);
+        let rules = [Rules::new(policies[OLD], old), Rules::new(policies[NEW], new)];
+        world.wrapping = rules.iter().flat_map(Rules::wrapping).collect();
         let circuit = &mut world.circuit;
         let (mut any_mode, mut has_card) = (!circuit.yes, !circuit.yes);
         let modes =
@@ -91,7 +94,7 @@ impl<'p> Model<'p> {
                 let other = projects[1 - side].get(name).map(|(_, mode)| mode);
                 if other != Some(mode) {
                     let nearest = *choice.nearest.entry(name).or_insert_with(|| world.circuit.input());
-                    let applies = Rules::new(policies[side]).is_in_project(&mut world, *block);
+                    let applies = world.is_in_project(&policies[side].projects[*block]);
                     world.circuit.require([!nearest, applies]);
                     world.circuit.require([!nearest, !choice.by_flag]);
                     overrides.extend(policies[side].mode(mode).map(|mode| (other.is_none(), nearest, mode)));
@@ -101,8 +104,9 @@ impl<'p> Model<'p> {
             overrides.sort_by_key(|(is_its_own, ..)| *is_its_own);
             overrides.into_iter().map(|(_, nearest, mode)| (nearest, mode)).collect::<Vec<_>>()
         });
-        let sides = [OLD, NEW]
-            .map(|side| Side::new(&mut world, policies[side], policies[NEW], &choice, &overrides[side]));
+        let [old, new] = rules;
+        let sides = [(OLD, old), (NEW, new)]
+            .map(|(side, rules)| Side::new(&mut world, rules, policies[NEW], &choice, &overrides[side]));
         Self { world, choice, sides }
     }
 }
@@ -118,11 +122,12 @@ fn select(world: &mut World<'_>, selected: &mut [Bit], bit: Bit, mode: ModeId) {
 impl<'p> Side<'p> {
     fn new(
         world: &mut World<'p>,
-        policy: &'p Policy,
+        mut rules: Rules<'p>,
         new: &Policy,
         choice: &Choice<'p>,
         overrides: &[(Bit, ModeId)],
     ) -> Self {
+        let policy = rules.policy;
         let mut baseline = vec![!world.circuit.yes; policy.modes.len()];
         let mut own = baseline.clone();
         for (name, bit) in &choice.modes {
@@ -148,7 +153,6 @@ impl<'p> Side<'p> {
         let applies =
             baseline.iter().zip(&own).map(|(baseline, own)| circuit.any([*baseline, *own])).collect();
 
-        let mut rules = Rules::new(policy);
         let (under_baseline, under_own) = (rules.judge(world, &baseline), rules.judge(world, &own));
         let circuit = &mut world.circuit;
         let mut strictest = |baseline: Say, own: Say| {

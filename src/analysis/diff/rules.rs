@@ -4,12 +4,13 @@ use rustc_hash::FxHashMap;
 
 use super::atoms::Shape;
 use super::circuit::{Bit, Kleene, Level};
+use super::slice::Slice;
 use super::values::{AGENT, ARGUMENTS, CLIENT, by_order};
 use super::world::World;
 use crate::action::{Effect, Str};
 use crate::policy::pattern::PathPattern;
 use crate::policy::{
-    Condition, Field, Flag, ListId, Outcome, Part, PatternId, Policy, Rule, Sort, Subject, Term,
+    Condition, Field, Flag, ListId, Outcome, Part, PatternId, Policy, Rule, RuleId, Sort, Subject, Term,
 };
 use crate::syntax::ast::Operator;
 
@@ -44,15 +45,42 @@ impl Way {
 pub struct Rules<'p> {
     /// The policy.
     pub policy: &'p Policy,
+    /// For each list that has been asked about, that it catches a command which the action's own wraps.
+    pub wrapped: FxHashMap<ListId, Kleene>,
+    slice: Slice,
     atoms: FxHashMap<PatternId, usize>,
     /// By list, whether it is its exceptions that are asked about, and whether they tighten.
     lists: FxHashMap<(ListId, bool, bool), Kleene>,
 }
 
 impl<'p> Rules<'p> {
-    /// For this policy.
-    pub fn new(policy: &'p Policy) -> Self {
-        Self { policy, atoms: FxHashMap::default(), lists: FxHashMap::default() }
+    /// For this much of a policy.
+    pub fn new(policy: &'p Policy, slice: Slice) -> Self {
+        Self {
+            policy,
+            wrapped: FxHashMap::default(),
+            slice,
+            atoms: FxHashMap::default(),
+            lists: FxHashMap::default(),
+        }
+    }
+
+    /// The rules that `picks`.
+    pub fn picked(&self, picks: impl Fn(&Rule) -> bool) -> Vec<(RuleId, &'p Rule)> {
+        self.slice
+            .rules
+            .iter()
+            .map(|id| (*id, &self.policy.rules[*id]))
+            .filter(|(_, rule)| picks(rule))
+            .collect()
+    }
+
+    /// A list's members, or its exceptions.
+    pub fn patterns(&self, list: ListId, exceptions: bool) -> Vec<PatternId> {
+        let policy = self.policy;
+        let counts =
+            |id: &PatternId| policy.patterns[*id].is_exception == exceptions && self.slice.has(policy, *id);
+        policy.lists[list].patterns.clone().filter(counts).collect()
     }
 
     /// The place of a pattern among the world's atoms.
@@ -129,10 +157,7 @@ impl<'p> Rules<'p> {
         if let Some(known) = self.lists.get(&(list, exceptions, tightens)) {
             return *known;
         }
-        let policy = self.policy;
-        let patterns =
-            policy.lists[list].patterns.clone().filter(|id| policy.patterns[*id].is_exception == exceptions);
-        let truth = self.any_of(world, &patterns.collect::<Vec<_>>(), tightens);
+        let truth = self.any_of(world, &self.patterns(list, exceptions), tightens);
         self.lists.insert((list, exceptions, tightens), truth);
         truth
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::atoms::Shape;
 use super::changes::{Change, Kind};
@@ -12,7 +12,9 @@ use super::folders;
 use super::model::{Model, NEW, OLD};
 use super::report::{Changed, Difference, Direction, Line, Undecided};
 use super::sketch::Sketch;
+use super::slice::Slice;
 use super::wishes::{self, Wishes};
+use crate::limits::PROOF_STEPS;
 use crate::policy::Policy;
 
 /// Answers of the solver that are tried for one change: with plain calls, and then with all.
@@ -21,6 +23,9 @@ const MOST_ANSWERS: [usize; 2] = [4, 12];
 const MANY_CHANGES: usize = 48;
 /// Changes in a row that an example may fail to fit before that stops.
 const MOST_MISSES: usize = 24;
+
+/// Changes in one slice.
+const SLICE: usize = 128;
 
 const NO_EXAMPLE: &str = "it could not be ruled out, and no call was found that shows it";
 const ONLY_BY_LINK: &str = "it shows only where a path goes through a symbolic link";
@@ -32,6 +37,7 @@ pub struct Search<'p> {
     model: Model<'p>,
     judge: Judge<'p>,
     changes: Vec<Change>,
+    is_whole: bool,
     is_plain: Bit,
     wishes: Wishes,
 }
@@ -44,21 +50,28 @@ struct Found {
     /// By change.
     examples: BTreeMap<usize, Difference>,
     open: Vec<(Option<Changed>, &'static str)>,
+    /// The changes of each slice that has not been searched.
+    slices: Vec<Vec<usize>>,
 }
 
 impl<'p> Search<'p> {
     /// For an old policy and a new one.
-    pub fn new(policies: [&'p Policy; 2]) -> Self {
-        let mut model = Model::new(policies);
+    pub fn new(policies: [&'p Policy; 2], slices: [Slice; 2]) -> Self {
+        let mut model = Model::new(policies, slices);
         let changes = model.changes();
         let is_plain = model.world.is_plain();
         let wishes = Wishes::new(&mut model, is_plain);
-        Self { model, judge: Judge::new(policies), changes, is_plain, wishes }
+        Self {
+            is_whole: !model.world.is_spent(),
+            model,
+            judge: Judge::new(policies),
+            changes,
+            is_plain,
+            wishes,
+        }
     }
 
-    /// The examples, and what is left open.
-    pub fn run(&mut self, direction: Direction) -> (Vec<Difference>, Vec<Undecided>) {
-        let strict = if direction == Direction::Wider { OLD } else { NEW };
+    fn nothing_found(&mut self, strict: usize) -> Found {
         let Model { world, sides, choice } = &mut self.model;
         let stricter = sides[strict].verdict.exceeds(sides[1 - strict].verdict, &mut world.circuit);
         // A new mode has no earlier verdicts to tighten.
@@ -67,8 +80,18 @@ impl<'p> Search<'p> {
             .iter()
             .filter(|(name, _)| strict == NEW && self.judge.policies[OLD].mode(name).is_none());
         let differs = world.circuit.all(new_modes.map(|(_, bit)| !*bit).chain([stricter]));
+        Found { strict, differs, examples: BTreeMap::new(), open: Vec::new(), slices: Vec::new() }
+    }
 
-        let mut found = Found { strict, differs, examples: BTreeMap::new(), open: Vec::new() };
+    /// The examples, and what is left open.
+    pub fn run(&mut self, direction: Direction) -> (Vec<Difference>, Vec<Undecided>) {
+        let mut found = self.nothing_found(if direction == Direction::Wider { OLD } else { NEW });
+        let Found { strict, differs, .. } = found;
+        found.slices = self.slices();
+        // Where listing the changes has reached the bound, some are missing, and the bound stays reached.
+        if self.is_whole {
+            self.model.world.most_work = self.model.world.work() + PROOF_STEPS;
+        }
         if self.sweep(&mut found, false) == Answer::TooHard || self.sweep(&mut found, true) == Answer::TooHard
         {
             found.open.push((None, TOO_LARGE));
@@ -127,19 +150,51 @@ impl<'p> Search<'p> {
             let Some(id) = (answer == Answer::Possible).then(first).flatten() else { return answer };
             let (bits, atoms) =
                 ([found.differs, self.changes[id].has_a_part[strict], sweeping, limit], self.atoms_of(id));
-            let mut done = vec![id];
-            match self.example(&bits, &atoms, self.claim(id, strict, is_last)) {
-                Some((example, sketch)) => {
-                    self.record(found, id, example);
-                    done.extend(self.reuse(found, id, &sketch, is_last));
-                }
-                None if is_last => found.open.push((Some(self.line_of(id)), self.why_open(&bits))),
-                None => {}
-            }
+            let done = if let Some(at) = found.slices.iter().position(|slice| slice.contains(&id)) {
+                let slice = found.slices.swap_remove(at);
+                self.search_slice(found, &slice)
+            } else if let Some((example, sketch)) =
+                self.example(&bits, &atoms, self.claim(id, strict, is_last))
+            {
+                self.record(found, id, example);
+                [vec![id], self.reuse(found, id, &sketch, is_last)].concat()
+            } else {
+                found.open.extend(is_last.then(|| (Some(self.line_of(id)), self.why_open(&bits))));
+                vec![id]
+            };
             for id in done {
                 self.model.world.circuit.require([!sweeping, !self.changes[id].has_a_part[strict]]);
             }
         }
+    }
+
+    /// The changed rules in groups, if the policies are large. Two wordings of one pattern stay together.
+    fn slices(&mut self) -> Vec<Vec<usize>> {
+        if self.judge.policies.iter().all(|policy| policy.rules.len().max(policy.patterns.len() / 4) <= SLICE)
+        {
+            return Vec::new();
+        }
+        let mut ids: Vec<usize> =
+            (0..self.changes.len()).filter(|id| self.changes[*id].key().is_some()).collect();
+        ids.sort_by_cached_key(|id| self.atoms_of(*id).first().copied());
+        ids.chunks(SLICE).map(Vec::from).collect()
+    }
+
+    /// Seeks plain examples of some changes in a slice of their own, and gives those that it settles.
+    fn search_slice(&mut self, found: &mut Found, ids: &[usize]) -> Vec<usize> {
+        let wanted = ids.iter().filter(|id| !found.examples.contains_key(id));
+        let wanted: FxHashMap<_, usize> = wanted.map(|id| (self.changes[*id].key(), *id)).collect();
+        let policies = self.judge.policies;
+        let mut part = Self::new(policies, Slice::around(policies, ids.iter().map(|id| &self.changes[*id])));
+        part.changes.retain(|change| wanted.contains_key(&change.key()));
+        let mut in_part = part.nothing_found(found.strict);
+        std::mem::swap(&mut self.judge, &mut part.judge);
+        part.sweep(&mut in_part, false);
+        std::mem::swap(&mut self.judge, &mut part.judge);
+        self.model.world.other_work += part.model.world.work();
+        let examples =
+            in_part.examples.into_iter().map(|(at, example)| (wanted[&part.changes[at].key()], example));
+        examples.map(|(id, example)| (id, found.examples.insert(id, example)).0).collect()
     }
 
     /// A confirmed example of an action for which `bits` hold, with its sketch. `atoms` are the changed patterns.

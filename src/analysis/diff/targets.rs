@@ -138,7 +138,9 @@ impl Sketch<'_> {
         let (inside, outside): (Vec<_>, Vec<_>) =
             self.paths().into_iter().partition(|path| path.anchor == Anchor::Project);
         let mut projects = vec![None];
-        if is_thorough && !inside.is_empty() {
+        // The operands of a command start from the project too.
+        let has_command = self.shapes.iter().any(|shape| matches!(shape, Shape::Run(_)));
+        if is_thorough && (!inside.is_empty() || has_command && !outside.is_empty()) {
             let above = merged(&outside, "/srv", &usual).into_iter().take(1);
             projects.extend(above.map(|above| Some(path::join(&above, "project"))));
         }

@@ -30,17 +30,16 @@ impl Wishes {
         // Of the built-in lists, the first patterns are the ones that everybody knows.
         let (world, side) = (&mut model.world, &mut model.sides[NEW]);
         let policy = side.rules.policy;
-        let built_in = policy
-            .lists
-            .iter()
-            .flat_map(|list| list.patterns.clone().skip(2))
-            .filter(|id| policy.is_built_in(policy.patterns[*id].at));
-        let rare: Vec<usize> = built_in.map(|pattern| side.rules.atom(world, pattern)).collect();
+        let [rare, built_in] = [2, 0].map(|known| {
+            let patterns = policy.lists.iter().flat_map(|list| list.patterns.clone().skip(known));
+            let built_in = patterns.filter(|id| policy.is_built_in(policy.patterns[*id].at));
+            let atoms: Vec<usize> = built_in.map(|pattern| side.rules.atom(world, pattern)).collect();
+            world.circuit.any(atoms.into_iter().map(|id| world.atoms[id].tightening.sure))
+        });
         let clients =
             world.atoms.iter().filter(|atom| matches!(atom.shape, Shape::Tool(_))).map(|atom| atom.layers[1]);
         let circuit = &mut world.circuit;
-        let (rare, by_client) =
-            (circuit.any(rare.into_iter().map(|id| world.atoms[id].tightening.sure)), circuit.any(clients));
+        let by_client = circuit.any(clients);
         let odd_types: Vec<Bit> = world.variables.iter().map(|variable| variable.is_odd(circuit)).collect();
         let usual_grades = Effect::ALL.map(|effect| {
             [world.effects[effect as usize], world.grade.is(effect.usual_grade() as usize, circuit)]
@@ -51,7 +50,7 @@ impl Wishes {
         let mut nice =
             vec![is_usual, !circuit.any(odd_types), !by_client, !world.moved, world.confirm_unknown];
         nice.extend(choice.modes.iter().filter(|(name, _)| *name == DEFAULT_MODE).map(|(_, bit)| *bit));
-        nice.push(!rare);
+        nice.extend([!rare, !built_in]);
         nice.extend(LESS_TELLING.map(|effect| !world.effects[effect as usize]));
         Self {
             needed: vec![!choice.has_card, !world.linked, !world.in_passing],

@@ -6,6 +6,8 @@ use super::atoms::{Atom, Shape};
 use super::circuit::{Bit, Circuit, Kleene, Level};
 use super::values::Variable;
 use crate::action::{Catalog, Effect, Grade, Str, TargetKind};
+use crate::limits::PROOF_STEPS;
+use crate::policy::pattern::RunPattern;
 
 /// All that a rule can ask about. The same world stands under both policies.
 pub struct World<'p> {
@@ -49,6 +51,8 @@ pub struct World<'p> {
     pub atoms: Vec<Atom<'p>>,
     /// Their places, by [`Shape::key`].
     pub atom_ids: FxHashMap<String, usize>,
+    /// The `run` patterns of either policy that tighten and name a wrapper with its command.
+    pub wrapping: Vec<&'p RunPattern>,
     /// The agent, the client and each argument that is compared.
     pub variables: Vec<Variable>,
     /// Their places, by name.
@@ -57,6 +61,8 @@ pub struct World<'p> {
     pub opaque: FxHashMap<String, Kleene>,
     /// Work done outside the solver, in the units of [`Circuit::work`].
     pub other_work: u64,
+    /// The work after which every question is too hard.
+    pub most_work: u64,
 }
 
 impl<'p> World<'p> {
@@ -91,10 +97,12 @@ impl<'p> World<'p> {
             listed,
             atoms: Vec::new(),
             atom_ids: FxHashMap::default(),
+            wrapping: Vec::new(),
             variables: Vec::new(),
             variable_ids: FxHashMap::default(),
             opaque: FxHashMap::default(),
             other_work: 0,
+            most_work: PROOF_STEPS,
         };
         let is_low = world.effect_is(|effect| effect.usual_grade() == Grade::Low || catalog.grades_low());
         let (exec, write) = (effects[Effect::Exec as usize], effects[Effect::Write as usize]);
