@@ -1,9 +1,11 @@
-//! Checks the built-in catalog and stores it ready to use, so that its size costs nothing at start-up.
+//! Checks the built-in catalog, parses the built-in policies, and stores them ready to use, so that they cost little at start-up.
+
+extern crate alloc;
 
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
@@ -18,11 +20,21 @@ mod action {
         pub mod entry;
         pub mod phrase;
     }
+    pub use effect::Effect;
+}
+#[allow(dead_code, missing_docs, unused_imports)]
+#[path = "src"]
+mod library {
+    pub mod finding;
+    pub mod limits;
+    pub mod syntax;
+    pub mod text;
 }
 
 use action::catalog::compile::compile;
 use action::catalog::entry::{ClientTool, Tool, Variables, first_slot};
 use action::catalog::phrase::Phrase;
+use library::{finding, limits, syntax, text};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -43,10 +55,7 @@ fn main() {
 fn build() -> Outcome {
     let out = env::var("OUT_DIR")?;
     let out = Path::new(&out);
-    let mut paths =
-        fs::read_dir("policies/commands")?.map(|entry| Ok(entry?.path())).collect::<Outcome<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml"));
-    paths.sort();
+    let paths = files("policies/commands", "toml")?;
     let texts = paths.iter().map(fs::read_to_string).collect::<Result<Vec<_>, _>>()?;
     let programs = compile(&texts.iter().map(String::as_str).collect::<Vec<_>>(), &|_| None);
     for ((file, span), message) in &programs.faults {
@@ -70,15 +79,37 @@ fn build() -> Outcome {
         + &table(out, "TOOLS", "Tool", &tools, &aliases)?
         + &table(out, "CLIENT_TOOLS", "ClientTool", &client_tools(&tools)?, &BTreeMap::new())?;
     fs::write(out.join("catalog.rs"), code)?;
+    fs::write(out.join("trees.rs"), trees()?)?;
     let variables: Variables = toml::from_str(&fs::read_to_string("policies/variables.toml")?)?;
     Ok(fs::write(out.join("variables.bin"), postcard::to_allocvec(&variables)?)?)
+}
+
+/// The files in a folder that have this extension, in order.
+fn files(folder: &str, extension: &str) -> Outcome<Vec<PathBuf>> {
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Outcome<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|own| own == extension));
+    paths.sort();
+    Ok(paths)
+}
+
+/// The code of a list that has the text of each built-in policy and starter, and its encoded tree.
+fn trees() -> Outcome<String> {
+    let mut code = String::new();
+    for path in [files("policies", "apxp")?, files("policies/starters", "apxp")?].concat() {
+        let source = finding::Source::new("", fs::read_to_string(&path)?);
+        let (tree, faults) = syntax::parse(&source);
+        if let Some(fault) = faults.first() {
+            return Err(format!("{}:{}: {fault}", path.display(), fault.line()).into());
+        }
+        writeln!(code, "({:?}, b\"{}\"),", source.text, postcard::to_allocvec(&tree)?.escape_ascii())?;
+    }
+    Ok(format!("&[{code}]"))
 }
 
 /// The tools in `policies/clients`, each under `client/name`.
 fn client_tools(tools: &BTreeMap<String, Tool>) -> Outcome<BTreeMap<String, ClientTool>> {
     let mut all = BTreeMap::new();
-    for entry in fs::read_dir("policies/clients")? {
-        let path = entry?.path();
+    for path in files("policies/clients", "toml")? {
         let client = path.file_stem().unwrap_or_default().to_string_lossy();
         for (name, written) in
             toml::from_str::<BTreeMap<String, WrittenClientTool>>(&fs::read_to_string(&path)?)?

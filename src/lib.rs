@@ -20,6 +20,9 @@
 //! What is exported here at the top is the stable interface. The modules are public for apx's own tests and
 //! benchmarks, and may change; each imports only from those listed before it.
 
+// The parser that pest generates names it.
+extern crate alloc;
+
 pub mod finding;
 pub mod limits;
 pub mod text;

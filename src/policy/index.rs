@@ -17,6 +17,8 @@ use crate::syntax::ast::Operator;
 
 /// The lengths at which the fixed start or end of a glob is indexed.
 const AFFIXES: [usize; 4] = [2, 4, 8, 16];
+/// `run` patterns that are matched one by one sooner than told apart by their words.
+const FEW: usize = 2;
 
 type Ids = SmallVec<[usize; 2]>;
 
@@ -83,10 +85,14 @@ fn need_key(name: &str) -> u64 {
 impl Table {
     /// Files a pattern under whichever of its keys has the fewest others, the first of those.
     fn add(&mut self, pattern: PatternId, keys: impl Iterator<Item = u64>) {
-        match keys.min_by_key(|key| self.keyed.get(key).map_or(0, Ids::len)) {
+        match keys.min_by_key(|key| self.count(*key)) {
             Some(key) => self.keyed.entry(key).or_default().push(pattern),
             None => self.always.push(pattern),
         }
+    }
+
+    fn count(&self, key: u64) -> usize {
+        self.keyed.get(&key).map_or(0, Ids::len)
     }
 
     #[inline]
@@ -116,6 +122,12 @@ impl Program {
             let mut table = Table::default();
             for id in &self.patterns {
                 let PatternKind::Run(run) = &policy.patterns[*id].kind else { continue };
+                // Reading a pattern decodes its catalog entries, which is spared while its subcommand is rare.
+                let by_subcommand = run.subcommand(&policy.catalog).map(|word| key(0, word.as_bytes()));
+                if let Some(key) = by_subcommand.filter(|key| table.count(*key) < FEW) {
+                    table.add(*id, [key].into_iter());
+                    continue;
+                }
                 let commands = run.commands(&policy.catalog);
                 let inner = commands
                     .iter()
@@ -313,7 +325,7 @@ impl Index {
         else {
             return;
         };
-        match (program.patterns.len() > 2).then(|| program.by_words(policy, scene, at)).flatten() {
+        match (program.patterns.len() > FEW).then(|| program.by_words(policy, scene, at)).flatten() {
             Some(ids) => ids.into_iter().for_each(found),
             None => program.patterns.iter().for_each(|id| found(*id)),
         }
@@ -350,5 +362,35 @@ fn needed_value(condition: &Condition) -> Option<u64> {
             Term::Text(name),
         ) => Some(need_key(name)),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::action::Catalog;
+    use crate::policy::Sort;
+
+    #[test]
+    fn a_subcommand_that_is_known_by_its_name_is_the_first_word_of_its_pattern() {
+        let (catalog, mut checked) = (Catalog::default(), 0);
+        for program in catalog.subcommands(None) {
+            let words = catalog.entry(program).map(|entry| catalog.subcommands(Some(entry)));
+            for word in words.into_iter().flatten() {
+                let below =
+                    catalog.entry(&format!("{program} {word}")).map(|entry| catalog.subcommands(Some(entry)));
+                for ending in below.into_iter().flatten().chain(["", "a", "--help", "-x a b"]) {
+                    let text = format!("{program} {word} {ending}");
+                    let kind =
+                        PatternKind::parse(Sort::Run, &text, &catalog).ok().and_then(|mut it| it.pop());
+                    let Some(PatternKind::Run(run)) = kind else { continue };
+                    let Some(word) = run.subcommand(&catalog) else { continue };
+                    let first = run.commands(&catalog).first().and_then(|it| word_key(it.words.first()?));
+                    assert_eq!(first, Some(key(0, word.as_bytes())), "{text}");
+                    checked += 1;
+                }
+            }
+        }
+        assert!(checked > 1000);
     }
 }

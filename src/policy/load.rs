@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::built_in::stored_tree;
 use super::{BUILT_INS, Policy, STARTERS, check};
 use crate::action::Catalog;
 use crate::finding::{Finding, Source};
@@ -38,6 +39,15 @@ impl File {
         Self { source: Source::new(name, text), real_path: None }
     }
 
+    /// Its statements. Its syntax faults are added to `findings`.
+    fn parse(&self, findings: &mut Vec<Finding>) -> ast::File {
+        stored_tree(&self.source.text).unwrap_or_else(|| {
+            let (tree, faults) = syntax::parse(&self.source);
+            findings.extend(faults);
+            tree
+        })
+    }
+
     fn is(&self, other: &Self) -> bool {
         self.real_path.as_ref().unwrap_or(&self.source.name)
             == other.real_path.as_ref().unwrap_or(&other.source.name)
@@ -72,8 +82,7 @@ impl Policy {
         let files = self.files.iter().cloned().chain([File::new("added lines", text)]);
         let mut findings = Vec::new();
         let parsed = files.map(|file| {
-            let (tree, faults) = syntax::parse(&file.source);
-            findings.extend(faults);
+            let tree = file.parse(&mut findings);
             (file, tree)
         });
         let policy = check::check(parsed.collect(), self.catalog.clone(), true, &mut findings);
@@ -102,8 +111,7 @@ impl Loader<'_> {
         if self.loaded.iter().any(|(loaded, _)| loaded.is(&file)) {
             return;
         }
-        let (tree, faults) = syntax::parse(&file.source);
-        self.findings.extend(faults);
+        let tree = file.parse(&mut self.findings);
         let uses: Vec<ast::Text> = tree
             .items
             .iter()

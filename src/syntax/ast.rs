@@ -1,20 +1,21 @@
 //! A policy file as it was written. Names are not resolved, and nothing here knows what they mean.
 //!
-//! The serialised form leaves out spans, so two trees that serialise alike differ in layout alone.
+//! As JSON a tree has no spans, so two that serialise alike differ in layout alone. A binary format stores it whole.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::stored;
 use crate::finding::Span;
 
 /// The statements of one file that could be read, in order.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct File {
     /// What stands outside any block, and the blocks.
     pub items: Vec<Item>,
 }
 
 /// A top-level statement.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Item {
     /// `use "team.apxp"`.
     Use(Use),
@@ -45,49 +46,49 @@ impl Item {
 }
 
 /// A bare word. A field keeps its dots, and an agent's or tool's name may have been written as a string.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Name {
     /// The word.
     pub text: String,
     /// Where it stands.
-    #[serde(skip)]
+    #[serde(serialize_with = "stored::span")]
     pub span: Span,
 }
 
 /// A string literal.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Text {
     /// Its contents, with escapes decoded.
     pub value: String,
     /// The literal, quotes included.
-    #[serde(skip)]
+    #[serde(serialize_with = "stored::span")]
     pub span: Span,
 }
 
 /// `use STRING`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Use {
     /// A file, or `starter:NAME`.
     pub path: Text,
     /// The statement.
-    #[serde(skip)]
+    #[serde(serialize_with = "stored::span")]
     pub span: Span,
 }
 
 /// `let NAME = VALUE`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Let {
     /// Any word, even a keyword.
     pub name: Name,
     /// Any value, though only a string or a list has a meaning.
     pub value: Value,
     /// The statement.
-    #[serde(skip)]
+    #[serde(serialize_with = "stored::span")]
     pub span: Span,
 }
 
 /// Rules between braces.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Block {
     /// What stands before the `{`.
     pub header: Header,
@@ -96,12 +97,12 @@ pub struct Block {
     /// Its rules, in order.
     pub rules: Vec<Rule>,
     /// From the first word to the `}`.
-    #[serde(skip)]
+    #[serde(serialize_with = "stored::span")]
     pub span: Span,
 }
 
 /// What a block is about.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Header {
     /// `[strict] mode NAME [extends NAME]`.
     Mode {
@@ -123,14 +124,14 @@ pub enum Header {
 }
 
 /// `[default] OUTCOME SUBJECT [when ...] [unless ...] [because STRING]`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rule {
     /// Whether it says `default`, which is then the start of its span.
     pub default: bool,
     /// What it decides.
     pub outcome: Outcome,
     /// The word `allow`, `ask`, `deny` or `grade`.
-    #[serde(skip)]
+    #[serde(serialize_with = "stored::span")]
     pub outcome_span: Span,
     /// The actions that it is about.
     pub subject: Subject,
@@ -141,12 +142,12 @@ pub struct Rule {
     /// The author's reason.
     pub because: Option<Text>,
     /// The statement.
-    #[serde(skip)]
+    #[serde(serialize_with = "stored::span")]
     pub span: Span,
 }
 
 /// What a rule decides.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Outcome {
     /// `allow`.
     Allow,
@@ -159,19 +160,19 @@ pub enum Outcome {
 }
 
 /// A set of actions.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Subject {
     /// The words before the patterns.
     pub kind: SubjectKind,
     /// Empty for `any`, and never for `run`, `tool` or `path`.
     pub patterns: Vec<Pattern>,
     /// The words and the patterns.
-    #[serde(skip)]
+    #[serde(serialize_with = "stored::span")]
     pub span: Span,
 }
 
 /// How a subject picks its actions.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum SubjectKind {
     /// `any`.
     Any,
@@ -186,7 +187,7 @@ pub enum SubjectKind {
 }
 
 /// One of a subject's patterns.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Pattern {
     /// Written in place.
     Text(Text),
@@ -195,17 +196,17 @@ pub enum Pattern {
 }
 
 /// What follows `when` or `unless`, or a part of it. Its depth is bounded by [`crate::limits::NESTING`].
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Condition {
     /// Its form. Parentheses leave no trace but the shape of the tree.
     pub kind: ConditionKind,
     /// All of it, with the parentheses around it.
-    #[serde(skip)]
+    #[serde(serialize_with = "stored::span")]
     pub span: Span,
 }
 
 /// The forms of a condition.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ConditionKind {
     /// Two or more joined by `or`.
     Or(Vec<Condition>),
@@ -222,21 +223,21 @@ pub enum ConditionKind {
 }
 
 /// `VALUE OPERATOR VALUE`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
     /// What stands before the operator.
     pub left: Value,
     /// How the two are compared.
     pub operator: Operator,
     /// Where the operator stands.
-    #[serde(skip)]
+    #[serde(serialize_with = "stored::span")]
     pub operator_span: Span,
     /// What stands after it.
     pub right: Value,
 }
 
 /// A way to compare.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Operator {
     /// `==`.
     Equal,
@@ -273,22 +274,22 @@ impl Operator {
 }
 
 /// A side of a comparison, or what a `let` names.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Value {
     /// Its form.
     pub kind: ValueKind,
     /// All of it, quotes and brackets included.
-    #[serde(skip)]
+    #[serde(serialize_with = "stored::span")]
     pub span: Span,
 }
 
 /// The forms of a value.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ValueKind {
     /// A string, decoded.
     Text(String),
     /// A number as JSON writes it.
-    Number(serde_json::Number),
+    Number(#[serde(with = "stored")] serde_json::Number),
     /// `true` or `false`.
     Boolean(bool),
     /// A word, perhaps dotted: a field, a grade, a mode or a `let`.
@@ -298,19 +299,19 @@ pub enum ValueKind {
 }
 
 /// `test STRING { ... }`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Test {
     /// What it shows. Empty if the header has a syntax fault.
     pub title: Text,
     /// Its `expect` lines, in order.
     pub expectations: Vec<Expectation>,
     /// From `test` to the `}`.
-    #[serde(skip)]
+    #[serde(serialize_with = "stored::span")]
     pub span: Span,
 }
 
 /// `expect VERDICT TOOL ARGUMENT [in MODE] [as AGENT] [at STRING] [graded LEVEL]`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Expectation {
     /// The verdict that the call must get.
     pub verdict: Name,
@@ -327,21 +328,22 @@ pub struct Expectation {
     /// After `graded`.
     pub graded: Option<Name>,
     /// The statement.
-    #[serde(skip)]
+    #[serde(serialize_with = "stored::span")]
     pub span: Span,
 }
 
 /// The arguments of a call in a test.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Argument {
     /// The tool's main argument: a command, a path or a URL.
     Text(Text),
     /// All of them.
     Json {
         /// Always an object.
+        #[serde(with = "stored")]
         value: serde_json::Value,
         /// From `{` to `}`.
-        #[serde(skip)]
+        #[serde(serialize_with = "stored::span")]
         span: Span,
     },
 }

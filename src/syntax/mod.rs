@@ -12,6 +12,7 @@ mod literal;
 mod outline;
 mod parse;
 mod recovery;
+mod stored;
 mod token;
 mod tree;
 

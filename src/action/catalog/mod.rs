@@ -82,6 +82,13 @@ impl Catalog {
         }
     }
 
+    /// Whether a command that starts with `name` is sure to be read by the entry of that name. No entry is decoded for it.
+    pub fn is_final_name(&self, name: &str) -> bool {
+        self.files.is_empty()
+            && PROGRAMS.own_name(name) == Some(name)
+            && PROGRAMS.names_from(&(Str::from(name) + " ")).next().is_none()
+    }
+
     /// The entry for a subcommand.
     pub fn subcommand(&self, parent: &Entry, word: &str) -> Option<&Entry> {
         let possible = (parent.has_subcommands || !self.entries.is_empty()) && !word.contains(' ');

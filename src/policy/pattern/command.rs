@@ -56,6 +56,12 @@ impl RunPattern {
         self.commands.get_or_init(|| action::read_pattern(&self.text, catalog).into())
     }
 
+    /// The first word after its program, if the catalog's names alone show that to be a subcommand in its own spelling.
+    pub fn subcommand(&self, catalog: &Catalog) -> Option<&str> {
+        let word = self.text.strip_prefix(self.program.as_str())?.strip_prefix(' ')?.split(' ').next()?;
+        catalog.is_final_name(self.text.get(..self.program.len() + 1 + word.len())?).then_some(word)
+    }
+
     /// The plainest line that it is about.
     pub fn example(&self) -> String {
         self.text.strip_suffix(" *").unwrap_or(&self.text).replace('*', "x")
