@@ -63,6 +63,12 @@ enum Command {
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     hook::answer_if_called_plainly();
+    run()
+}
+
+// Apart from `main`, so that a hook touches neither its code nor its stack frame.
+#[inline(never)]
+fn run() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Permission(arguments) => arguments.run(),
         Command::Agent(arguments) => arguments.run(),

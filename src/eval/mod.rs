@@ -11,6 +11,7 @@ mod standing;
 mod steady;
 mod trace;
 mod walks;
+mod ways;
 
 pub use decision::{Decision, JudgedAction, RuleSource, Stage, described};
 pub use gates::{Judgement, Ruled, Ruling};

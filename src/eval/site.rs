@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use super::walks::Walks;
+use super::ways::{Way, Ways};
 use crate::action::{Disk, Effect, Place, path};
 use crate::policy::pattern::{Anchor, PathPattern};
 use crate::policy::{PatternId, PatternKind, Policy};
@@ -100,8 +101,7 @@ impl Site {
         let looks = effect.only_looks();
         self.links[usize::from(looks)].get_or_init(|| {
             let mut links = Links::default();
-            // Most patterns share their first folders, and many of those are not there.
-            let mut folders: FxHashMap<String, Option<String>> = FxHashMap::default();
+            let mut ways = Ways::new(&self.place.project, disk);
             for (id, pattern) in policy.patterns.iter().enumerate() {
                 let PatternKind::Path(path) = &pattern.kind else { continue };
                 if !policy.lists[pattern.list].effects.iter().any(|effect| effect.only_looks() == looks)
@@ -110,17 +110,9 @@ impl Site {
                     continue;
                 }
                 let start = path::join(path.anchor.folder(&self.place), &path.fixed);
-                let parent = path::parent(&start);
-                if !folders.contains_key(parent) {
-                    let real = path::real(parent, &self.place.project, disk);
-                    folders.insert(
-                        parent.to_owned(),
-                        Some(real).filter(|real| real != parent || disk.kind(real).is_some()),
-                    );
-                }
-                let Some(Some(folder)) = folders.get(parent) else { continue };
-                let real = path::real(&path::join(folder, path::file_name(&start)), folder, disk);
-                if real != start {
+                if let Way::Linked(real) = ways.of(&start)
+                    && real != start
+                {
                     // A link in the repository must not widen what a pattern allows.
                     let is_repositorys = |path: &str| {
                         self.trusts_project

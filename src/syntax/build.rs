@@ -46,9 +46,10 @@ fn only(pair: Pair<'_>) -> Option<Pair<'_>> {
 
 /// Every value, if none is missing. Unlike `collect`, it never stops early.
 fn all<T>(values: impl Iterator<Item = Option<T>>) -> Option<Vec<T>> {
-    let mut whole = true;
-    let values = values.inspect(|value| whole &= value.is_some()).flatten().collect();
-    whole.then_some(values)
+    // Most lists have one member.
+    let (mut whole, mut all) = (true, Vec::with_capacity(1));
+    values.inspect(|value| whole &= value.is_some()).flatten().for_each(|value| all.push(value));
+    whole.then_some(all)
 }
 
 /// One condition as itself, and more as a chain.

@@ -22,15 +22,17 @@ pub(super) fn check(
     findings: &mut Vec<Finding>,
 ) -> Policy {
     let (files, mut trees): (Vec<File>, Vec<ast::File>) = loaded.into_iter().unzip();
+    // Room for the built-in policies and a starter as well. Growing would touch the memory twice.
+    let items = trees.iter().map(|tree| tree.items.len()).sum::<usize>();
     let policy = Policy {
         catalog,
         files,
-        rules: Vec::with_capacity(16 + trees.iter().map(|tree| tree.items.len()).sum::<usize>()),
+        rules: Vec::with_capacity(32 + items),
         modes: Vec::new(),
         agents: Vec::new(),
         projects: Vec::new(),
-        patterns: Vec::new(),
-        lists: Vec::new(),
+        patterns: Vec::with_capacity(512 + items),
+        lists: Vec::with_capacity(32 + items),
         folders: Vec::new(),
         tests: Vec::new(),
         unused: Vec::new(),
