@@ -24,6 +24,7 @@ mod hook_answers;
 mod hook_install;
 mod hook_tools;
 mod import;
+mod index;
 mod invariants;
 mod judge;
 mod limits;

@@ -278,7 +278,7 @@ fn text_that_a_shell_is_fed_may_be_any_command() {
 fn a_pattern_may_name_a_program_that_stands_for_a_subcommand() {
     Scratch::new()
         .unguarded()
-        .policy(r#"deny run "bunx eslint", "docker-compose down", "git-lfs prune", "pnpx cowsay""#)
+        .policy(r#"deny run "bunx eslint", "docker-compose down", "git-lfs prune", "pnpx cowsay", "uvx""#)
         .expect(
             r#"deny  bunx eslint
                deny  bun x eslint
@@ -287,6 +287,7 @@ fn a_pattern_may_name_a_program_that_stands_for_a_subcommand() {
                deny  docker compose down
                allow docker-compose ps
                deny  git lfs prune
+               deny  uv tool run ruff
                deny  pnpx cowsay"#,
         );
     Scratch::new().policy(r#"allow run "bunx eslint""#).expect("allow bunx eslint\nask bunx tsc");

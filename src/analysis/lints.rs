@@ -11,7 +11,7 @@ use crate::eval::Evaluator;
 use crate::finding::{Finding, Source, Span};
 use crate::policy::pattern::Anchor;
 use crate::policy::{
-    Condition, Field, Location, Outcome, Pattern, PatternKind, Policy, Rule, RuleId, Term, Verdict,
+    Condition, Field, Location, Outcome, Pattern, PatternKind, Policy, Rule, RuleId, Scope, Term, Verdict,
 };
 use crate::text::{nearest, shortened};
 
@@ -45,7 +45,7 @@ pub fn lints(policy: &Policy, is_sound: bool) -> Vec<Finding> {
                 );
             }
         }
-        if is_sound {
+        if is_sound && rule.outcome != Outcome::Verdict(Verdict::Deny) {
             lints.never_wins(rule, first, &mut prover);
         }
     }
@@ -163,8 +163,8 @@ impl<'p> Lints<'p> {
                 Some((word, near)),
             );
         }
-        let above = name.match_indices(' ').filter_map(|(space, _)| catalog.entry(&name[..space]));
-        let known: Vec<&str> = above
+        let known: Vec<&str> = catalog
+            .above(name)
             .chain([entry])
             .flat_map(|entry| entry.option_spellings())
             .filter(|known| known.len() > 3)
@@ -372,10 +372,10 @@ impl<'p> Lints<'p> {
             let Some((action, ruling)) = stopped.find(|(action, _)| covers(id, action)) else { continue };
             // A lower grade does not help where the floor also guards the target as a control.
             let is_control = || {
-                policy.rules.iter().enumerate().any(|(id, rule)| {
-                    policy.is_built_in(rule.at)
-                        && policy.text(rule.at).contains("controls")
-                        && covers(id, action)
+                let mut built_in =
+                    policy.rules.iter().take_while(|rule| policy.is_built_in(rule.at)).enumerate();
+                built_in.any(|(id, rule)| {
+                    rule.scope == Scope::Floor && !rule.subject.parts.is_empty() && covers(id, action)
                 })
             };
             let Some(winner) = ruling.deciding().rule.map(|winner| &policy.rules[winner]) else { continue };

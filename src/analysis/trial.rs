@@ -21,7 +21,7 @@ impl<'p> Trial<'p> {
         }) {
             place.project = project;
         }
-        let site = Site::new(policy, place, None, &EmptyDisk);
+        let site = Site::imagined(policy, place);
         let standing =
             Standing::new(policy, &site, agent, ModeSources { flag: mode, ..ModeSources::default() });
         Self { policy, site, standing }

@@ -1,12 +1,15 @@
 //! Judges what a recursive action reaches beneath its folder, as if each such path had been named.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use super::hits::{Hits, Matched};
+use super::starts::Starts;
 use super::walks::{Start, Walked};
 use super::{Evaluator, Ruling};
 use crate::action::{Effect, PathTarget, Target, path};
-use crate::policy::PatternKind;
+use crate::policy::{PatternId, PatternKind};
 
 /// Folders that a walk heads for one by one; with more, it takes in everything.
 const MOST_SOUGHT: usize = 64;
@@ -35,15 +38,14 @@ impl Evaluator<'_> {
         // The folders beneath the root where a pattern starts. With the root itself among them, all of it is walked.
         let (mut sought, mut assumed) = (Vec::new(), Vec::new());
         let mut walks_all = tree.follows_links();
-        for (id, pattern) in policy.patterns.iter().enumerate() {
+        // Heeds one pattern, and gives whether all is walked.
+        let mut heed = |id: PatternId| {
+            let pattern = &policy.patterns[id];
             let (PatternKind::Path(path), list) = (&pattern.kind, &policy.lists[pattern.list]) else {
-                continue;
+                return walks_all;
             };
-            if !list.can_tighten
-                || !list.effects.contains(action.effect)
-                || walks_all && (!takes_all || path.is_at_any_depth())
-            {
-                continue;
+            if !list.effects.contains(action.effect) || walks_all && (!takes_all || path.is_at_any_depth()) {
+                return walks_all;
             }
             let start = path::join(path.anchor.folder(place), &path.fixed);
             let starts = [Some(start.as_str()), links.starts.get(&id).map(|(start, _)| start.as_str())];
@@ -62,6 +64,15 @@ impl Evaluator<'_> {
                     (Some(_), _) => walks_all = true,
                 }
             }
+            walks_all
+        };
+        let starts =
+            links.sorted.get_or_init(|| Starts::new(policy, place, links, action.effect.only_looks()));
+        let folders = [real, &root.written].map(str::to_lowercase);
+        let around =
+            |at_any_depth| folders.iter().flat_map(move |folder| starts.around(folder, at_any_depth));
+        if !around(true).any(&mut heed) || takes_all {
+            around(false).collect::<BTreeSet<_>>().into_iter().for_each(|id| _ = heed(id));
         }
         // Paths that match the same patterns get the same ruling, so only the first of them is judged.
         let mut seen = FxHashSet::from_iter([Hits::from_slice(&matched.hits[without_path..])]);

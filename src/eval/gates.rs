@@ -231,8 +231,10 @@ impl Evaluator<'_> {
         if matched.any_target || matched.any_command {
             return add(policy.index.patterned_rules());
         }
-        for hit in matched.hits.iter().filter(|hit| !hit.is_exception) {
-            add(&policy.lists[hit.list].rules);
+        for hits in matched.hits.chunk_by(|one, other| one.list == other.list) {
+            if let Some(hit) = hits.iter().find(|hit| !hit.is_exception) {
+                add(&policy.lists[hit.list].rules);
+            }
         }
     }
 

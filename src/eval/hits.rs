@@ -5,18 +5,20 @@ use smallvec::SmallVec;
 use super::Evaluator;
 use crate::action::{Action, Call, Command, Effect, PathTarget, Reading, Target, Truth, wildcard};
 use crate::policy::pattern::{Anchor, PathPattern, Scene};
-use crate::policy::{ListId, PatternId, PatternKind, Sort, Subject};
+use crate::policy::{ListId, Pattern, PatternId, PatternKind, Sort, Subject};
 
 /// A pattern that matches in at least one direction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Hit {
     pub pattern: PatternId,
     pub list: ListId,
+    pub is_path: bool,
     pub is_exception: bool,
     pub tightening: Truth,
     pub loosening: Truth,
 }
 
+/// In the order of their patterns, and so of their lists, but with those of paths last.
 pub(super) type Hits = SmallVec<[Hit; 4]>;
 
 /// The `run` patterns that catch a command or one of its wrappers, each with that one's place.
@@ -56,20 +58,21 @@ impl<'a> Matched<'a> {
 
 impl Evaluator<'_> {
     fn hit(&self, pattern: PatternId, tightening: Truth, loosening: Truth, hits: &mut Hits) {
+        if tightening.max(loosening) == Truth::No {
+            return;
+        }
         let known = &self.policy.patterns[pattern];
-        match hits.iter_mut().find(|hit| hit.pattern == pattern) {
-            _ if tightening.max(loosening) == Truth::No => {}
-            Some(hit) => {
+        let is_path = matches!(known.kind, PatternKind::Path(_));
+        match hits.binary_search_by_key(&(is_path, pattern), |hit| (hit.is_path, hit.pattern)) {
+            Ok(at) => {
+                let hit = &mut hits[at];
                 (hit.tightening, hit.loosening) =
                     (hit.tightening.max(tightening), hit.loosening.max(loosening))
             }
-            None => hits.push(Hit {
-                pattern,
-                list: known.list,
-                is_exception: known.is_exception,
-                tightening,
-                loosening,
-            }),
+            Err(at) => {
+                let Pattern { list, is_exception, .. } = *known;
+                hits.insert(at, Hit { pattern, list, is_path, is_exception, tightening, loosening })
+            }
         }
     }
 
@@ -100,7 +103,14 @@ impl Evaluator<'_> {
             };
             self.hit(id, truth, truth, hits);
         };
-        policy.index.for_names(&reading.tool, call.client_tool.as_deref(), &action.target, &mut consider);
+        for tool in [reading.tool.as_str()].into_iter().chain(call.client_tool.as_deref()) {
+            policy.index.for_tool(tool, &mut consider);
+        }
+        match &action.target {
+            Target::Host(host) => policy.index.for_host(&host.name, &mut consider),
+            Target::Mcp(name) => policy.index.for_mcp(name, &mut consider),
+            Target::Absent | Target::Unknown | Target::Path(_) => {}
+        }
         let commands = reading.commands.as_slice();
         let scene = Scene {
             commands,
@@ -169,6 +179,17 @@ impl Evaluator<'_> {
         pattern.anchor != Anchor::Project || self.site.trusts_project
     }
 
+    /// Some hits among which are all those of a list.
+    #[inline]
+    fn hits_from<'h>(&self, hits: &'h Hits, list: ListId) -> &'h [Hit] {
+        if !hits.spilled() {
+            return hits;
+        }
+        let key = (self.policy.lists[list].sort == Sort::Path, list);
+        let rest = &hits[hits.partition_point(|hit| (hit.is_path, hit.list) < key)..];
+        &rest[..rest.partition_point(|hit| hit.list == list)]
+    }
+
     /// Whether the action is among a subject.
     pub(super) fn is_among(&self, matched: &Matched<'_>, subject: &Subject, tightens: bool) -> Truth {
         let (action, effects) = (matched.action, subject.effects);
@@ -181,7 +202,10 @@ impl Evaluator<'_> {
         }
         let matches = |list: ListId, is_exception: bool| {
             let mut known = Truth::No;
-            for hit in matched.hits.iter().filter(|hit| hit.list == list && hit.is_exception == is_exception)
+            for hit in self
+                .hits_from(&matched.hits, list)
+                .iter()
+                .filter(|hit| hit.list == list && hit.is_exception == is_exception)
             {
                 // An exception pulls the other way.
                 known = known.max(if tightens != is_exception { hit.tightening } else { hit.loosening });

@@ -8,6 +8,7 @@ mod hits;
 mod settings;
 mod site;
 mod standing;
+mod starts;
 mod steady;
 mod trace;
 mod walks;

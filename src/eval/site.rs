@@ -1,12 +1,14 @@
 //! A policy in one project: which blocks apply there, and where its patterns really lead.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
+use super::starts::Starts;
 use super::walks::Walks;
 use super::ways::{Way, Ways};
-use crate::action::{Disk, Effect, Place, path};
+use crate::action::{Disk, Effect, EmptyDisk, Place, path};
 use crate::policy::pattern::{Anchor, PathPattern};
 use crate::policy::{PatternId, PatternKind, Policy};
 
@@ -35,11 +37,30 @@ pub(super) struct Links {
     pub starts: FxHashMap<PatternId, (String, bool)>,
     /// Those whose names the real start lacks, so that the index cannot find them by it.
     pub renamed: Vec<PatternId>,
+    /// All the starts, once a folder is looked beneath.
+    pub sorted: OnceLock<Starts>,
 }
 
 impl Site {
     /// `main_checkout` is the project that a git worktree shares its block with.
     pub fn new(policy: &Policy, place: Place, main_checkout: Option<&str>, disk: &dyn Disk) -> Self {
+        Self::among(0..policy.projects.len(), policy, place, main_checkout, disk)
+    }
+
+    /// On a disk with no links, where the index can tell which blocks may apply.
+    pub fn imagined(policy: &Policy, place: Place) -> Self {
+        let mut blocks = BTreeSet::new();
+        policy.index.for_project(&place.project, &mut |id| _ = blocks.insert(id));
+        Self::among(blocks.into_iter(), policy, place, None, &EmptyDisk)
+    }
+
+    fn among(
+        blocks: impl Iterator<Item = usize>,
+        policy: &Policy,
+        place: Place,
+        main_checkout: Option<&str>,
+        disk: &dyn Disk,
+    ) -> Self {
         let roots = || [place.project.as_str()].into_iter().chain(main_checkout);
         let real = |pattern: &PathPattern| {
             path::real(&path::join(pattern.anchor.folder(&place), &pattern.fixed), "/", disk)
@@ -50,12 +71,9 @@ impl Site {
                 .any(|root| pattern.covers_from(&start, "", root, disk.folds_case()))
                 .then_some(start.len())
         };
-        let projects = policy
-            .projects
-            .iter()
-            .enumerate()
-            .filter_map(|(id, block)| {
-                Some((id, block.folders.iter().filter_map(|pattern| covers(&pattern)).max()?))
+        let projects = blocks
+            .filter_map(|id| {
+                Some((id, policy.projects[id].folders.iter().filter_map(|pattern| covers(&pattern)).max()?))
             })
             .collect();
         let is_project = |folder: &String| {

@@ -86,13 +86,14 @@ pub struct Policy {
     pub unused: Vec<Location>,
     /// Finds the rules that could match an action.
     pub index: Index,
+    mode_ids: FxHashMap<Str, ModeId>,
     agent_ids: FxHashMap<Str, usize>,
 }
 
 impl Policy {
     /// The mode with exactly this name.
     pub fn mode(&self, name: &str) -> Option<ModeId> {
-        self.modes.iter().position(|mode| mode.name == name)
+        self.mode_ids.get(name).copied()
     }
 
     /// The names of all modes.

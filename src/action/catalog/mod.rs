@@ -95,6 +95,11 @@ impl Catalog {
         possible.then(|| self.entry(&(Str::from(&parent.name) + " " + word))).flatten()
     }
 
+    /// The entries on the way to the one of this name, outermost first.
+    pub fn above<'c>(&'c self, name: &'c str) -> impl Iterator<Item = &'c Entry> {
+        name.match_indices(' ').filter_map(|(space, _)| self.entry(&name[..space]))
+    }
+
     /// The subcommands of an entry, or for `None` the programs.
     pub fn subcommands(&self, parent: Option<&Entry>) -> Vec<&str> {
         let prefix = parent.map_or_else(String::new, |parent| format!("{} ", parent.name));

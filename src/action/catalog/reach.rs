@@ -11,7 +11,8 @@ impl Catalog {
     /// Whether it is sure that an option of `command` never adds an action.
     pub fn adds_nothing(&self, command: &Command, option: &CommandOption) -> bool {
         let Some(entry) = command.entry.as_deref().and_then(|name| self.entry(name)) else { return false };
-        let owner = self.above(command).chain([entry]).find(|owner| Some(owner.depth()) == option.name.depth);
+        let owner =
+            self.above(&entry.name).chain([entry]).find(|owner| Some(owner.depth()) == option.name.depth);
         let Some((owner, known)) = owner.and_then(|owner| Some((owner, owner.option(&option.name.name)?)))
         else {
             return false;
@@ -45,7 +46,8 @@ impl Catalog {
         let is_named = |option: &&EntryOption| {
             is_unlisted || pattern.options.iter().any(|named| named.name.name == option.name)
         };
-        let entries = || family.iter().copied().chain(self.above(pattern));
+        let entries =
+            || family.iter().copied().chain(self.above(pattern.entry.as_deref().unwrap_or_default()));
         let options = entries()
             .flat_map(|entry| entry.options.iter().filter(is_named))
             .flat_map(|option| option.phrase.steps());
@@ -97,12 +99,6 @@ impl Catalog {
             family.extend(below.filter(|below| below.depth() > entry.depth()));
         }
         family
-    }
-
-    /// The entries on the way to that of a command.
-    fn above<'c>(&'c self, command: &'c Command) -> impl Iterator<Item = &'c Entry> {
-        let name = command.entry.as_deref().unwrap_or_default();
-        name.match_indices(' ').filter_map(move |(space, _)| self.entry(&name[..space]))
     }
 
     /// Whether an entry of the user's says `LOW`. No built-in one does, so that only looking and notes have that grade.

@@ -76,7 +76,9 @@ pub(super) struct Arguments<'c, 'w> {
 
 impl<'c, 'w> Arguments<'c, 'w> {
     pub fn parse(entry: &'c Entry, words: &'w [Argument], catalog: &'c Catalog, is_piped: bool) -> Self {
-        let (above, options, operands) = (SmallVec::new(), Vec::new(), Vec::new());
+        // A program may stand for a subcommand, as `uvx` does for `uv tool run`.
+        let above = catalog.above(&entry.name).collect();
+        let (options, operands) = (Vec::new(), Vec::new());
         let start = Self {
             entry,
             above,

@@ -77,10 +77,7 @@ impl<'p> Judge<'p> {
             if self.sites.len() >= MOST_SITES {
                 self.sites.retain(|project, _| project.is_none());
             }
-            self.sites.insert(
-                project.clone(),
-                policies.map(|policy| Site::new(policy, place.clone(), None, &EmptyDisk)),
-            );
+            self.sites.insert(project.clone(), policies.map(|policy| Site::imagined(policy, place.clone())));
             self.work += 4 * size;
         }
         let sites = self.sites.get(&project)?;

@@ -10,7 +10,7 @@ use super::rules::{Facts, Rules};
 use super::slice::Slice;
 use super::targets;
 use super::world::World;
-use crate::action::{EmptyDisk, Host, Target};
+use crate::action::EmptyDisk;
 use crate::policy::pattern::Scene;
 use crate::policy::{
     Condition, Outcome, PatternId, PatternKind, Policy, Rule, RuleId, Scope, Subject, Verdict,
@@ -161,9 +161,6 @@ impl<'p> Prover<'p> {
                     || rule.condition.is_some()
                     || pattern.is_some() && !rival.subject.parts.is_empty())
         };
-        if rule.outcome == Outcome::Verdict(Verdict::Deny) {
-            return None;
-        }
         let covering = pattern.into_iter().flat_map(|pattern| covering_rules(policy, pattern));
         let rivals: Vec<RuleId> = covering
             .chain(self.plain_rules.iter().copied().take(MOST_RIVALS))
@@ -224,13 +221,9 @@ fn covering_rules(policy: &Policy, pattern: PatternId) -> impl Iterator<Item = R
             let example = path.example(&targets::start(path, &targets::place(None)), None, false);
             policy.index.for_path(&example.unwrap_or_default(), &mut found);
         }
-        Shape::Host(host) => {
-            let target = Target::Host(Host { name: host.name.as_str().into(), port: None });
-            policy.index.for_names("", None, &target, &mut found);
-        }
-        Shape::Mcp(name) | Shape::Tool(name) => {
-            policy.index.for_names(name, name.split('/').next(), &Target::Absent, &mut found)
-        }
+        Shape::Host(host) => policy.index.for_host(&host.name, &mut found),
+        Shape::Mcp(name) => policy.index.for_mcp(name, &mut found),
+        Shape::Tool(name) => policy.index.for_tool(name, &mut found),
         Shape::Run(run) if !run.commands(&policy.catalog).is_empty() => {
             let (catalog, place) = (&policy.catalog, &targets::place(None));
             let scene = Scene {

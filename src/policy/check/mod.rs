@@ -37,6 +37,7 @@ pub(super) fn check(
         tests: Vec::new(),
         unused: Vec::new(),
         index: Index::default(),
+        mode_ids: FxHashMap::default(),
         agent_ids: FxHashMap::default(),
     };
     let (lets, lists, project_ids) = Default::default();

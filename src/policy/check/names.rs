@@ -84,6 +84,7 @@ impl<'a> Checker<'a> {
         }
         let at = self.at(name.span);
         let id = known.unwrap_or_else(|| {
+            self.policy.mode_ids.insert(name.text.as_str().into(), modes.len());
             self.policy.modes.push(Mode { name: name.text.as_str().into(), chain: Vec::new(), strict, at });
             modes.push(Declared { name: at, extends: None });
             modes.len() - 1

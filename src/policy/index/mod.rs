@@ -2,34 +2,33 @@
 //!
 //! The index only narrows: whatever it finds is then matched in full, so a clash of hashes costs time and nothing else.
 
-use std::hash::Hasher;
+mod table;
+
 use std::sync::OnceLock;
 
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::pattern::{Scene, Segment};
+use self::table::{Ids, Table, key};
+use super::pattern::Scene;
 use super::{
     Condition, Effects, Field, Outcome, PatternId, PatternKind, Policy, RuleId, Scope, Term, Verdict,
 };
-use crate::action::{Command, CommandWord, Effect, Target, path, wildcard};
+use crate::action::{Command, CommandWord, Effect, path};
 use crate::syntax::ast::Operator;
 
-/// The lengths at which the fixed start or end of a glob is indexed.
-const AFFIXES: [usize; 4] = [2, 4, 8, 16];
 /// `run` patterns that are matched one by one sooner than told apart by their words.
 const FEW: usize = 2;
-
-type Ids = SmallVec<[usize; 2]>;
 
 /// See the module's description.
 #[derive(Debug, Default)]
 pub struct Index {
     paths: Table,
-    /// Which of [`AFFIXES`] are in use for the starts and the ends of names.
-    affixes: [[bool; 4]; 2],
-    /// Hosts, MCP tools and tools.
-    names: Table,
+    hosts: Table,
+    mcps: Table,
+    tools: Table,
+    /// The `project` blocks.
+    projects: Table,
     programs: FxHashMap<u64, Program>,
     any_program: Vec<PatternId>,
     /// Rules with no pattern, by their scope or by a value that their condition needs.
@@ -42,28 +41,11 @@ pub struct Index {
     tightened_effects: Effects,
 }
 
-#[derive(Debug, Default)]
-struct Table {
-    keyed: FxHashMap<u64, Ids>,
-    always: Vec<PatternId>,
-}
-
 /// The `run` patterns of one program. They are read when it is first seen.
 #[derive(Debug, Default)]
 struct Program {
     patterns: Ids,
     by_word: OnceLock<Table>,
-}
-
-#[inline]
-fn key(kind: u8, text: &[u8]) -> u64 {
-    // Setting a bit in each byte folds ASCII letters, and some marks with them.
-    const FOLD: u64 = u64::from_ne_bytes([0x20; 8]);
-    let (words, rest) = text.as_chunks::<8>();
-    let mut hasher = FxHasher::with_seed(kind.into());
-    words.iter().for_each(|word| hasher.write_u64(u64::from_le_bytes(*word) | FOLD));
-    hasher.write_u64(rest.iter().fold(0, |word, byte| word << 8 | u64::from(*byte)) | FOLD);
-    hasher.finish()
 }
 
 fn scope_key(scope: Scope) -> u64 {
@@ -82,25 +64,9 @@ fn need_key(name: &str) -> u64 {
     key(0, name.as_bytes()) | 7
 }
 
-impl Table {
-    /// Files a pattern under whichever of its keys has the fewest others, the first of those.
-    fn add(&mut self, pattern: PatternId, keys: impl Iterator<Item = u64>) {
-        match keys.min_by_key(|key| self.count(*key)) {
-            Some(key) => self.keyed.entry(key).or_default().push(pattern),
-            None => self.always.push(pattern),
-        }
-    }
-
-    fn count(&self, key: u64) -> usize {
-        self.keyed.get(&key).map_or(0, Ids::len)
-    }
-
-    #[inline]
-    fn find(&self, key: u64, found: &mut impl FnMut(PatternId)) {
-        if let Some(ids) = self.keyed.get(&key) {
-            ids.iter().for_each(|id| found(*id));
-        }
-    }
+/// `server/tool`, and then its two halves.
+fn mcp_names(name: &str) -> impl Iterator<Item = &str> + Clone {
+    [name].into_iter().chain(name.split_once('/').into_iter().flat_map(|(server, tool)| [server, tool]))
 }
 
 fn word_key(word: &CommandWord) -> Option<u64> {
@@ -199,64 +165,32 @@ impl Index {
                     } else {
                         Effects::default()
                     });
-                    let globs = path.rest.iter().filter_map(|segment| {
-                        if let Segment::Name(glob) = segment { Some(glob.as_str()) } else { None }
-                    });
-                    let plain =
-                        path::names(&path.fixed).chain(globs.clone().filter(|glob| !wildcard::is_glob(glob)));
-                    let affixes: SmallVec<[u64; 2]> = globs
-                        .filter(|glob| wildcard::is_glob(glob))
-                        .filter_map(|glob| index.affix_key(glob))
-                        .collect();
-                    index.paths.add(
-                        id,
-                        plain
-                            .rev()
-                            .filter(|name| name.is_ascii())
-                            .map(|name| key(0, name.as_bytes()))
-                            .chain(affixes),
-                    );
+                    index.paths.add_path(id, path);
                 }
                 PatternKind::Host(host) => {
-                    let fixed = host
+                    let domain = host
                         .name
                         .rfind('*')
                         .map_or(Some(host.name.as_str()), |star| Some(host.name[star..].split_once('.')?.1));
-                    index.names.add(id, fixed.map(|fixed| key(0, fixed.as_bytes())).into_iter());
+                    index.hosts.add_names(id, domain.into_iter().chain([host.name.as_str()]));
                 }
-                PatternKind::Mcp(name) | PatternKind::Tool(name) => {
-                    let names = [Some(name.as_str()), name.split_once('/').map(|(server, _)| server)];
-                    index.names.add(
-                        id,
-                        names
-                            .into_iter()
-                            .flatten()
-                            .filter(|name| !name.contains('*'))
-                            .map(|name| key(0, name.as_bytes())),
-                    );
+                PatternKind::Mcp(name) => {
+                    // A star in the server's name may take in a slash.
+                    let parts =
+                        if name.split('/').next().is_some_and(|server| server.contains('*')) { 1 } else { 3 };
+                    index.mcps.add_names(id, mcp_names(name).take(parts));
                 }
+                PatternKind::Tool(name) => index.tools.add_names(id, [name.as_str()].into_iter()),
                 PatternKind::Run(run) if run.program.contains('*') => index.any_program.push(id),
                 PatternKind::Run(run) => {
                     index.programs.entry(key(0, run.program.as_bytes())).or_default().patterns.push(id)
                 }
             }
         }
+        for (id, block) in policy.projects.iter().enumerate() {
+            block.folders.iter().for_each(|folder| index.projects.add_path(id, folder));
+        }
         index
-    }
-
-    fn affix_key(&mut self, glob: &str) -> Option<u64> {
-        let is_plain = |byte: &&u8| byte.is_ascii() && !b"*?[]\\".contains(byte);
-        let (start, end) = (
-            glob.as_bytes().iter().take_while(is_plain).count(),
-            glob.as_bytes().iter().rev().take_while(is_plain).count(),
-        );
-        let size = AFFIXES.iter().rposition(|length| *length <= start.max(end))?;
-        self.affixes[usize::from(end > start)][size] = true;
-        Some(if end > start {
-            key(2, &glob.as_bytes()[glob.len() - AFFIXES[size]..])
-        } else {
-            key(1, &glob.as_bytes()[..AFFIXES[size]])
-        })
     }
 
     /// Whether any path pattern is used with this effect, so that the disk is worth asking.
@@ -271,43 +205,31 @@ impl Index {
 
     /// The path patterns that could match `path`, some more than once.
     pub fn for_path(&self, path: &str, found: &mut impl FnMut(PatternId)) {
-        self.paths.always.iter().copied().for_each(&mut *found);
-        for name in path::names(path).map(str::as_bytes) {
-            self.paths.find(key(0, name), found);
-            for (size, length) in
-                AFFIXES.into_iter().enumerate().take_while(|(_, length)| *length <= name.len())
-            {
-                if self.affixes[0][size] {
-                    self.paths.find(key(1, &name[..length]), found);
-                }
-                if self.affixes[1][size] {
-                    self.paths.find(key(2, &name[name.len() - length..]), found);
-                }
-            }
-        }
+        self.paths.find_names(path::names(path), found);
     }
 
-    /// The tool, host and MCP patterns that could match a call's tool or an action's target.
+    /// The `project` blocks that could match a folder by its spelling.
+    pub fn for_project(&self, folder: &str, found: &mut impl FnMut(usize)) {
+        self.projects.find_names(path::names(folder), found);
+    }
+
+    /// The patterns that could match a tool.
     #[inline]
-    pub fn for_names(
-        &self,
-        tool: &str,
-        client_tool: Option<&str>,
-        target: &Target,
-        found: &mut impl FnMut(PatternId),
-    ) {
-        self.names.always.iter().for_each(|id| found(*id));
-        let mut find = |name: &str| self.names.find(key(0, name.as_bytes()), found);
-        find(tool);
-        client_tool.into_iter().for_each(&mut find);
-        match target {
-            Target::Host(host) => {
-                std::iter::successors(Some(host.name.as_str()), |name| Some(name.split_once('.')?.1))
-                    .for_each(find)
-            }
-            Target::Mcp(name) => [name.as_str()].into_iter().chain(name.split('/').next()).for_each(find),
-            Target::Absent | Target::Unknown | Target::Path(_) => {}
-        }
+    pub fn for_tool(&self, name: &str, found: &mut impl FnMut(PatternId)) {
+        self.tools.find_names([name].into_iter(), found);
+    }
+
+    /// Those that could match a host.
+    #[inline]
+    pub fn for_host(&self, name: &str, found: &mut impl FnMut(PatternId)) {
+        let domains = std::iter::successors(Some(name), |name| Some(name.split_once('.')?.1));
+        self.hosts.find_names(domains, found);
+    }
+
+    /// Those that could match `server/tool`.
+    #[inline]
+    pub fn for_mcp(&self, name: &str, found: &mut impl FnMut(PatternId)) {
+        self.mcps.find_names(mcp_names(name), found);
     }
 
     /// The `run` patterns that could match the command at `at` from its own first word on.
