@@ -49,7 +49,13 @@ fn main() -> Outcome {
 /// The path of a release binary of the package in `folder`, which is built if need be.
 fn built(folder: &str, name: &str) -> Outcome<String> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+    // What `cargo run` says about this package would make some build scripts run again.
+    let inherited = std::env::vars_os().filter(|(name, _)| {
+        !["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|start| name.to_string_lossy().starts_with(start))
+    });
     let output = Command::new(env!("CARGO"))
+        .env_clear()
+        .envs(inherited)
         .args(["build", "--release", "--quiet", "--message-format=json", "--bin", name])
         .current_dir(folder)
         .output()?;

@@ -1,60 +1,18 @@
-//! Checks the built-in catalog, parses the built-in policies, and stores them ready to use, so that they cost little at start-up.
-
-extern crate alloc;
+//! Checks the built-in catalog and stores it ready to use, so that its size costs nothing at start-up.
 
 use std::collections::BTreeMap;
-use std::error::Error;
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::fs;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-/// The library's own modules, under the paths by which they name each other.
-#[allow(dead_code, missing_docs)]
-#[path = "src/action"]
-mod action {
-    pub mod effect;
-    pub mod catalog {
-        pub mod compile;
-        pub mod entry;
-        pub mod phrase;
-    }
-    pub use effect::Effect;
-}
-#[allow(dead_code, missing_docs, unused_imports)]
-#[path = "src"]
-mod library {
-    pub mod finding;
-    pub mod limits;
-    pub mod syntax;
-    pub mod text;
-}
+use crate::action::catalog::compile::compile;
+use crate::action::catalog::entry::{ClientTool, Tool, Variables, first_slot};
+use crate::action::catalog::phrase::Phrase;
+use crate::{Outcome, files};
 
-use action::catalog::compile::compile;
-use action::catalog::entry::{ClientTool, Tool, Variables, first_slot};
-use action::catalog::phrase::Phrase;
-use library::{finding, limits, syntax, text};
-
-type Outcome<T = ()> = Result<T, Box<dyn Error>>;
-
-fn main() {
-    println!("cargo::rerun-if-changed=policies");
-    // A hook is one short process, so the loader's work counts. At a fixed address it need not patch every table of
-    // pointers, and with the unwinder linked in it has one library less to open.
-    let target = |key: &str| env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
-    if target("OS") == "linux" && target("ENV") == "gnu" && !target("FEATURE").contains("crt-static") {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
-        println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-l:libgcc_eh.a,--no-whole-archive");
-    }
-    if let Err(error) = build() {
-        error.to_string().lines().for_each(|line| println!("cargo::error={line}"));
-    }
-}
-
-fn build() -> Outcome {
-    let out = env::var("OUT_DIR")?;
-    let out = Path::new(&out);
+pub fn store(out: &Path) -> Outcome {
     let paths = files("policies/commands", "toml")?;
     let texts = paths.iter().map(fs::read_to_string).collect::<Result<Vec<_>, _>>()?;
     let programs = compile(&texts.iter().map(String::as_str).collect::<Vec<_>>(), &|_| None);
@@ -79,31 +37,8 @@ fn build() -> Outcome {
         + &table(out, "TOOLS", "Tool", &tools, &aliases)?
         + &table(out, "CLIENT_TOOLS", "ClientTool", &client_tools(&tools)?, &BTreeMap::new())?;
     fs::write(out.join("catalog.rs"), code)?;
-    fs::write(out.join("trees.rs"), trees()?)?;
     let variables: Variables = toml::from_str(&fs::read_to_string("policies/variables.toml")?)?;
     Ok(fs::write(out.join("variables.bin"), postcard::to_allocvec(&variables)?)?)
-}
-
-/// The files in a folder that have this extension, in order.
-fn files(folder: &str, extension: &str) -> Outcome<Vec<PathBuf>> {
-    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Outcome<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|own| own == extension));
-    paths.sort();
-    Ok(paths)
-}
-
-/// The code of a list that has the text of each built-in policy and starter, and its encoded tree.
-fn trees() -> Outcome<String> {
-    let mut code = String::new();
-    for path in [files("policies", "apxp")?, files("policies/starters", "apxp")?].concat() {
-        let source = finding::Source::new("", fs::read_to_string(&path)?);
-        let (tree, faults) = syntax::parse(&source);
-        if let Some(fault) = faults.first() {
-            return Err(format!("{}:{}: {fault}", path.display(), fault.line()).into());
-        }
-        writeln!(code, "({:?}, b\"{}\"),", source.text, postcard::to_allocvec(&tree)?.escape_ascii())?;
-    }
-    Ok(format!("&[{code}]"))
 }
 
 /// The tools in `policies/clients`, each under `client/name`.
