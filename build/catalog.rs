@@ -80,13 +80,14 @@ fn table<T: Serialize>(
         );
     }
     fs::write(out.join(name), bytes)?;
-    let (mut names, mut index) = (String::new(), Vec::new());
+    let (mut names, mut index, mut owners) = (String::new(), Vec::new(), Vec::new());
     let mut slots = vec![u16::MAX; (2 * numbers.len()).next_power_of_two()];
     for (key, number) in numbers {
         let free = (first_slot(key, slots.len())..)
             .map(|slot| slot % slots.len())
             .find(|slot| slots[*slot] == u16::MAX);
         slots[free.ok_or("the table is full")?] = u16::try_from(index.len())?;
+        owners.extend(values.contains_key(key).then_some(index.len()));
         index.push([names.len(), names.len() + key.len(), number]);
         names.push_str(key);
     }
@@ -97,7 +98,7 @@ fn table<T: Serialize>(
     )?;
     writeln!(
         code,
-        "pub(super) static {name}: Table<{kind}> = Table {{ names: {names:?}, index: &{index:?}, slots: &{slots:?}, starts: &{starts:?},"
+        "pub(super) static {name}: Table<{kind}> = Table {{ names: {names:?}, index: &{index:?}, slots: &{slots:?}, starts: &{starts:?}, owners: &{owners:?},"
     )?;
     writeln!(
         code,

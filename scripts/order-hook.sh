@@ -3,6 +3,7 @@
 # Needs Linux and valgrind. An outdated list costs a little time and memory, and nothing else.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+export LC_ALL=C
 built=${CARGO_TARGET_DIR:-$PWD/target/symbols}
 CARGO_PROFILE_RELEASE_STRIP=false cargo build --release --target-dir "$built"
 home=$(mktemp -d)
@@ -54,9 +55,13 @@ calls
 {
   echo '/* Puts the functions that a hook runs side by side, so that it maps fewer pages. Written by scripts/order-hook.sh. */'
   echo 'SECTIONS { .text.hook : {'
-  echo '*(.text._R* .text.main)'
-  sed -nE 's/^fn=(_ZN.*)17h[0-9a-f]{16}E.*/*(.text*.\117h*)/p' "$home"/*.calls | LC_ALL=C sort -u
+  # valgrind hides the processor's own SHA instructions, and so the function that uses them.
+  echo '*(.text .text.main .text*._ZN4sha26sha256*)'
+  # The hashes in a name differ from build to build. What the most calls run comes first.
+  for file in "$home"/*.calls; do
+    sed -nE -e "s/'[0-9]+\$//" -e 's/17h[0-9a-f]{16}E.*/17h*/' -e 's/Cs[0-9A-Za-z]+_/Cs*_/g' -e 's/^fn=(_(ZN|R).*)/*(.text*.\1)/p' "$file" | sort -u
+  done | sort | uniq -c | sort -s -k1,1nr | awk '{ print $2 }'
   echo '/* What it runs more rarely comes next. */'
-  echo '*(.text*._ZN3apx4eval* .text*._ZN3apx6action* .text*._ZN3apx6policy* .text*._ZN3apx7machine* .text*._ZN12shuck_parser*)'
+  echo '*(.text*._ZN3apx4eval* .text*._ZN3apx6action* .text*._ZN3apx6policy* .text*._ZN3apx7machine* .text*._ZN12shuck_parser* .text*._R*)'
   echo '} } INSERT BEFORE .text;'
 } >build/hook.ld

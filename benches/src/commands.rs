@@ -16,13 +16,11 @@ use crate::timing::{heading, medians, shown};
 type Timed = fn(&str, usize) -> Outcome<f64>;
 
 pub fn all(apx: &str) -> Outcome {
-    let rows: [(&str, usize, Timed); 12] = [
+    let rows: [(&str, usize, Timed); 10] = [
         ("`check`, rules", 1000, |apx, size| on_policy(apx, size, &["policy", "check"])),
         ("`explain`, rules", 1000, |apx, size| on_policy(apx, size, &["policy", "explain", "rm -rf build"])),
         ("`fmt`, rules", 1000, |apx, size| on_policy(apx, size, &["policy", "fmt"])),
         ("`test --coverage`, rules and tests", 1000, test),
-        ("`diff` of ten changed lines, rules", 200, |apx, size| diff(apx, size, size / 10)),
-        ("`diff` with every line changed, rules", 200, |apx, size| diff(apx, size, 1)),
         ("`import`, rules", 200, import),
         ("`suggest`, logged calls", 10_000, |apx, size| on_log(apx, size, &["policy", "suggest"])),
         ("`replay`, logged calls", 10_000, |apx, size| {
@@ -54,15 +52,6 @@ fn test(apx: &str, rules: usize) -> Outcome<f64> {
         .map(|n| format!("test \"t{n}\" {{ expect allow run_shell \"task{n} build\" }}\n"))
         .collect();
     timed(&Machine::new(Some(&(mixed_rules(rules) + &tests)))?, apx, &["policy", "test", "--coverage"])
-}
-
-/// Compares two policies in which one line in `every` names something else.
-fn diff(apx: &str, rules: usize, every: usize) -> Outcome<f64> {
-    let (machine, old) = (Machine::new(None)?, mixed_rules(rules));
-    let changed = |(n, line): (usize, &str)| if n % every == n / every % every.min(10) { line.replacen(&n.to_string(), &format!("{n}x"), 1) } else { line.to_owned() } + "\n";
-    fs::write(machine.project.join("new.apxp"), old.lines().enumerate().map(changed).collect::<String>())?;
-    fs::write(machine.project.join("old.apxp"), old)?;
-    timed(&machine, apx, &["policy", "diff", "old.apxp", "new.apxp"])
 }
 
 fn import(apx: &str, rules: usize) -> Outcome<f64> {

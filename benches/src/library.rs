@@ -43,11 +43,16 @@ pub fn whole_call(lines: &[String]) -> Outcome {
         };
         times.iter_mut().zip(each).for_each(|(times, time)| times.push(time));
     }
+    let mut growths: Vec<f64> = times[3].iter().zip(&times[2]).map(|(many, few)| many / few).collect();
+    growths.sort_by(f64::total_cmp);
+    let steep = growths.iter().filter(|growth| **growth > 2.0).count();
     let [parse, none, few, many] = times.map(median);
     heading(&[&format!("A whole call, median of {} commands", lines.len()), "Time", "Ratio", "Target"]);
     println!("| The shell parser alone | {} | | |", shown(parse));
     println!("| No policy | {} | {:.1}x the parser | at most 4x |", shown(none), none / parse);
     println!("| 10 mixed rules | {} | | |", shown(few));
     println!("| 10,000 mixed rules | {} | {:.2}x that at 10 | at most 2x |", shown(many), many / few);
+    let most = growths.last().ok_or("there are no commands")?;
+    println!("\n{steep} commands take more than twice as long at 10,000 rules, the worst {most:.0}x.");
     Ok(())
 }

@@ -3,6 +3,7 @@
 //! Usage: `cargo run --release --manifest-path benches/Cargo.toml -- [--commands FILE.jsonl]... [PART...]`
 
 mod commands;
+mod diff;
 mod inputs;
 mod library;
 mod peers;
@@ -15,7 +16,7 @@ use std::process::Command;
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
-const PARTS: [&str; 6] = ["hook", "decision", "call", "load", "memory", "commands"];
+const PARTS: [&str; 7] = ["hook", "decision", "call", "load", "memory", "diff", "commands"];
 
 fn main() -> Outcome {
     let (mut parts, mut lines, mut arguments) = (Vec::new(), Vec::new(), std::env::args().skip(1));
@@ -39,6 +40,7 @@ fn main() -> Outcome {
             "call" => library::whole_call(&lines)?,
             "load" => peers::load()?,
             "memory" => processes::memory(&built("..", "apx")?, &lines)?,
+            "diff" => diff::all(&built("..", "apx")?)?,
             _ => commands::all(&built("..", "apx")?)?,
         }
         println!();

@@ -177,7 +177,7 @@ pub fn load() -> Outcome {
     for count in [100, 1000, 10_000] {
         let (ours, theirs, mixed) = (apx_rules(count), cedar_rules(count), mixed_rules(count));
         let [apx, cedar, mixed] = medians(
-            9,
+            (20_000 / count).max(9),
             1,
             [
                 &mut || checked(&ours).map(drop),

@@ -25,6 +25,13 @@ pub fn run(mut command: Command, input: &str, code: i32) -> Outcome<[String; 2]>
     }
 }
 
+/// The peak memory of one run. That of a process which has ended is had from GNU time, where that is installed.
+pub fn peak_memory(machine: &Machine, apx: &str, arguments: &[&str], input: &str) -> String {
+    let timed = run(machine.command("time", &[&["-f", "%M", apx], arguments].concat()), input, 0);
+    let kibibytes = timed.ok().and_then(|[_, peak]| peak.trim().parse::<f64>().ok());
+    kibibytes.map_or("not measured".into(), |peak| format!("{:.1} MB", peak * 1024.0 / 1e6))
+}
+
 pub fn hook(apx: &str, empty: &str) -> Outcome {
     let (bare, ruled) =
         (Machine::new(None)?, Machine::new(Some(&format!("use \"starter:rust\"\n{}", mixed_rules(100))))?);
@@ -46,14 +53,7 @@ pub fn hook(apx: &str, empty: &str) -> Outcome {
             &mut || answer(&ruled, &mut other),
         ],
     )?;
-    // The peak of a process that has ended is had from GNU time, where that is installed.
-    let peak = |machine: &Machine| {
-        let kilobytes =
-            run(machine.command("time", &["-f", "%M", apx, "hook", "claude-code"]), &payload(machine, 6), 0)
-                .ok()
-                .and_then(|[_, peak]| peak.trim().parse::<f64>().ok());
-        kilobytes.map_or("not measured".into(), |kilobytes| format!("{:.1} MB", kilobytes / 1000.0))
-    };
+    let peak = |machine: &Machine| peak_memory(machine, apx, &["hook", "claude-code"], &payload(machine, 6));
     heading(&["A hook as a whole process", "Time", "Ratio", "Target", "Peak memory"]);
     println!("| An empty Rust program | {} | | | |", shown(nothing));
     println!(

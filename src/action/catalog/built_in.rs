@@ -16,6 +16,8 @@ pub(super) struct Table<T: 'static> {
     bytes: &'static [u8],
     /// Where each value starts in `bytes`.
     starts: &'static [u32],
+    /// Where each value's own name is in `index`.
+    owners: &'static [u16],
     decoded: &'static [OnceLock<Option<Box<T>>>],
 }
 
@@ -43,9 +45,9 @@ impl<T: DeserializeOwned> Table<T> {
             .as_deref()
     }
 
-    /// The value's own name, which it starts with, without decoding the rest.
+    /// The value's own name. It touches no page of the values.
     pub(super) fn own_name(&self, name: &str) -> Option<&'static str> {
-        postcard::from_bytes(&self.bytes[self.starts[self.row(name)?] as usize..]).ok()
+        Some(self.name(self.index[usize::from(self.owners[self.row(name)?])]))
     }
 
     /// The names that start with `prefix`.
