@@ -67,7 +67,7 @@ fn each_answer_is_flushed_and_every_edit_is_seen_on_the_next_call() {
     scratch.configure(json!({"permission_mode": "total"}));
     assert_eq!(verdict("."), "allow");
     scratch.write(".apc/agents/a.md", "---\nautonomy: permiso\n---\n");
-    assert_eq!([verdict("src"), verdict("~/other")], ["ask", "allow"]);
+    assert_eq!([verdict("."), verdict("src"), verdict("~/other")], ["ask", "ask", "allow"]);
     scratch.policy("use \"team.apxp\"").write("~/.apx/team.apxp", "deny run \"make\"");
     assert_eq!(verdict("~/other"), "deny");
     scratch.write("~/.apx/team.apxp", "deny run \"cake\"");

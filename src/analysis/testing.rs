@@ -1,5 +1,7 @@
 //! Runs a policy's `test` blocks, and finds the rules that they never reach.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use super::{Explanation, Trial, explain};
@@ -50,7 +52,7 @@ pub struct TestRun {
 ///
 /// A starter's tests are left out: they describe the starter alone, and the user is free to overrule it.
 pub fn run_tests(policy: &Policy, with_coverage: bool) -> TestRun {
-    let mut unreached: Vec<RuleId> =
+    let mut unreached: BTreeSet<RuleId> =
         (0..policy.rules.len()).filter(|id| with_coverage && policy.is_users(policy.rules[*id].at)).collect();
     let (mut tests, mut trials) = (Vec::new(), FxHashMap::default());
     for (file, test) in &policy.tests {
@@ -87,7 +89,7 @@ pub fn run_tests(policy: &Policy, with_coverage: bool) -> TestRun {
             unmet,
         });
     }
-    TestRun { tests, unreached }
+    TestRun { tests, unreached: unreached.into_iter().collect() }
 }
 
 fn call_of(expectation: &Expectation, catalog: &Catalog) -> Call {
@@ -114,7 +116,7 @@ fn call_of(expectation: &Expectation, catalog: &Catalog) -> Call {
 
 /// Takes out the rules that have a say about this call, whether or not they win.
 fn strike_reached(
-    unreached: &mut Vec<RuleId>,
+    unreached: &mut BTreeSet<RuleId>,
     evaluator: &Evaluator<'_>,
     call: &Call,
     reading: &Reading,
@@ -125,7 +127,9 @@ fn strike_reached(
         let mut reached: Vec<RuleId> =
             [ruling.mode.rule, ruling.floor.rule, ruling.grade_rule].into_iter().flatten().collect();
         for held in &evaluator.standing.modes {
-            let traces = evaluator.trace(call, reading, action, held, unreached.iter().copied());
+            let traces = evaluator.trace_picked(call, reading, action, held, |near| {
+                near.filter(|id| unreached.contains(id)).collect::<Vec<_>>()
+            });
             let has_a_say = traces.into_iter().filter(|trace| {
                 let outcome = evaluator.policy.rules[trace.rule].outcome;
                 let tightens = matches!(outcome, Outcome::Verdict(Verdict::Ask | Verdict::Deny));
@@ -135,6 +139,6 @@ fn strike_reached(
             });
             reached.extend(has_a_say.map(|trace| trace.rule));
         }
-        unreached.retain(|rule| !reached.contains(rule));
+        reached.iter().for_each(|rule| _ = unreached.remove(rule));
     }
 }

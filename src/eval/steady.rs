@@ -18,6 +18,8 @@ pub(super) struct Steady {
     pub defaults: Vec<(ModeId, Strictest)>,
     /// By risk, and by whether the call is ungraded.
     pub floor: [[Strictest; 2]; 3],
+    /// The steady rules.
+    pub rules: Vec<RuleId>,
     /// The rules with no pattern that are not steady.
     pub others: Vec<RuleId>,
 }
@@ -90,6 +92,7 @@ impl Evaluator<'_> {
                 floor: Grade::ALL.map(|risk| {
                     [false, true].map(|ungraded| of(&Facts { risk, ungraded, ..*facts }, &is_in_floor))
                 }),
+                rules: steady,
                 others,
             })
         })

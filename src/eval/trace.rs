@@ -32,6 +32,18 @@ impl Evaluator<'_> {
         held: &Held,
         rules: impl Iterator<Item = RuleId>,
     ) -> Vec<RuleTrace> {
+        self.trace_picked(call, reading, action, held, |_| rules)
+    }
+
+    /// The same for the rules that `picks` gives, having seen those in force that could match.
+    pub fn trace_picked<Rules: IntoIterator<Item = RuleId>>(
+        &self,
+        call: &Call,
+        reading: &Reading,
+        action: &Action,
+        held: &Held,
+        picks: impl FnOnce(&mut dyn Iterator<Item = RuleId>) -> Rules,
+    ) -> Vec<RuleTrace> {
         let mut matched = Matched::of(action, reading);
         self.add_hits(&mut matched, call, reading, &mut Caught::default());
         if let Some(path) = action.path() {
@@ -46,15 +58,16 @@ impl Evaluator<'_> {
             risk: Grade::Low,
             ungraded: reading.is_ungraded(call),
         };
-        let mut candidates = Candidates::new();
-        self.add_candidates(self.steady(held, &facts), &facts, &mut candidates);
+        let (steady, mut candidates) = (self.steady(held, &facts), Candidates::new());
+        self.add_candidates(steady, &facts, &mut candidates);
+        let rules = picks(&mut steady.rules.iter().chain(&candidates).copied());
         let facts = Facts {
             risk: self.grade(&candidates, &facts).0.max(call.model_grade().unwrap_or(Grade::Low)),
             ..facts
         };
         candidates.retain(|id| self.policy.rules[*id].default);
         let by_default = self.grade(&candidates, &facts).0;
-        let traces = rules.filter_map(|id| {
+        let traces = rules.into_iter().filter_map(|id| {
             let rule = &self.policy.rules[id];
             let widely =
                 Some(self.is_among(&matched, &rule.subject, true)).filter(|truth| *truth != Truth::No)?;

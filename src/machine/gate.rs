@@ -85,6 +85,7 @@ impl Gate {
     /// Loads again whatever has changed that bears on `call`. A loop does this before each decision, for a few system calls.
     pub fn refresh(&mut self, call: &Call) {
         let folder = self.folder_of(call);
+        self.workplaces.get_mut(folder).into_iter().for_each(Workplace::doubt_agents);
         if self.reader.changed() {
             *self = Self::open(self.options.clone());
         } else if self.workplaces.get(folder).is_some_and(Workplace::is_stale) {

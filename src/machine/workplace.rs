@@ -25,7 +25,18 @@ const MOST_AGENTS: usize = 256;
 pub struct Workplace {
     reader: Reader,
     loaded: Result<Loaded, Vec<Finding>>,
-    agents: FxHashMap<String, Result<Agent, Finding>>,
+    agents: FxHashMap<String, Watched>,
+    /// How often the agents' files have been put in doubt.
+    doubts: u64,
+}
+
+/// An agent with its own files, so that a call looks at no other's.
+#[derive(Debug)]
+struct Watched {
+    agent: Result<Agent, Finding>,
+    reader: Reader,
+    /// The last doubt that they have been looked at for.
+    doubts: u64,
 }
 
 /// A project whose files have no fault.
@@ -69,11 +80,16 @@ impl Workplace {
             options,
             options.project.as_ref().unwrap_or(&resolved(folder, options)),
         );
-        Self { reader, loaded, agents: FxHashMap::default() }
+        Self { reader, loaded, agents: FxHashMap::default(), doubts: 0 }
     }
 
     pub(super) fn is_stale(&self) -> bool {
         self.agents.len() >= MOST_AGENTS || self.reader.changed()
+    }
+
+    /// Has each agent's files looked at again before it is next used.
+    pub(super) fn doubt_agents(&mut self) {
+        self.doubts += 1;
     }
 
     pub(super) fn forget_links(&mut self) {
@@ -108,11 +124,15 @@ impl Workplace {
         name: &str,
     ) -> Result<(&Loaded, &Agent), Vec<Finding>> {
         let loaded = self.loaded.as_ref().map_err(Vec::clone)?;
-        let agent = self
-            .agents
-            .entry(name.to_owned())
-            .or_insert_with(|| loaded.agent(&mut self.reader, policy, options, name));
-        Ok((loaded, agent.as_ref().map_err(|fault| vec![fault.clone()])?))
+        let load = || {
+            let mut reader = Reader::default();
+            Watched { agent: loaded.agent(&mut reader, policy, options, name), reader, doubts: self.doubts }
+        };
+        let watched = self.agents.entry(name.to_owned()).or_insert_with(load);
+        if std::mem::replace(&mut watched.doubts, self.doubts) != self.doubts && watched.reader.changed() {
+            *watched = load();
+        }
+        Ok((loaded, watched.agent.as_ref().map_err(|fault| vec![fault.clone()])?))
     }
 
     pub(super) fn evaluator<'a>(
