@@ -85,8 +85,10 @@ impl Call {
 
     /// The client's name for the tool, unless that is apx's name for another one: what allows apx's tool does not allow this.
     pub fn client_alias(&self) -> Option<&str> {
-        let is_namesake = |name: &&str| self.tool.split_once(':') == self.client.as_deref().zip(Some(*name));
-        self.client_tool.as_deref().filter(|name| self.client.is_none() || !is_namesake(name))
+        let name = self.client_tool.as_deref()?;
+        let is_namesake =
+            self.client.as_deref().is_some_and(|client| self.tool.split_once(':') == Some((client, name)));
+        (!is_namesake).then_some(name)
     }
 
     /// The model's own grade of the call, if it gave a valid one.

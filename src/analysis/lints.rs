@@ -372,9 +372,8 @@ impl<'p> Lints<'p> {
             let Some((action, ruling)) = stopped.find(|(action, _)| covers(id, action)) else { continue };
             // A lower grade does not help where the floor also guards the target as a control.
             let is_control = || {
-                let mut built_in =
-                    policy.rules.iter().take_while(|rule| policy.is_built_in(rule.at)).enumerate();
-                built_in.any(|(id, rule)| {
+                policy.built_in_rules().any(|id| {
+                    let rule = &policy.rules[id];
                     rule.scope == Scope::Floor && !rule.subject.parts.is_empty() && covers(id, action)
                 })
             };

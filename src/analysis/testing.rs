@@ -132,10 +132,9 @@ fn strike_reached(
             });
             let has_a_say = traces.into_iter().filter(|trace| {
                 let outcome = evaluator.policy.rules[trace.rule].outcome;
-                let tightens = matches!(outcome, Outcome::Verdict(Verdict::Ask | Verdict::Deny));
                 trace.is_in_force
                     && (held.hold == Hold::Fully || outcome == Outcome::Verdict(Verdict::Deny))
-                    && (trace.matches == Truth::Yes || tightens && trace.matches == Truth::Maybe)
+                    && (trace.matches == Truth::Yes || outcome.stops() && trace.matches == Truth::Maybe)
             });
             reached.extend(has_a_say.map(|trace| trace.rule));
         }

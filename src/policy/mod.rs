@@ -8,6 +8,7 @@ mod load;
 pub mod pattern;
 mod rule;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -109,6 +110,11 @@ impl Policy {
     /// An agent's place in [`Policy::agents`].
     pub fn agent(&self, name: &str) -> Option<usize> {
         self.agent_ids.get(name).copied()
+    }
+
+    /// The rules of the files that every policy starts with.
+    pub fn built_in_rules(&self) -> Range<RuleId> {
+        0..self.rules.partition_point(|rule| self.is_built_in(rule.at))
     }
 
     /// The file that a location lies in.

@@ -72,6 +72,13 @@ pub enum Outcome {
     Grade(Grade),
 }
 
+impl Outcome {
+    /// Whether it is `ask` or `deny`.
+    pub fn stops(self) -> bool {
+        matches!(self, Self::Verdict(Verdict::Ask | Verdict::Deny))
+    }
+}
+
 /// Where a rule stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Scope {

@@ -192,9 +192,10 @@ impl<'p> Search<'p> {
         part.sweep(&mut in_part, false);
         std::mem::swap(&mut self.judge, &mut part.judge);
         self.model.world.other_work += part.model.world.work();
-        let examples =
-            in_part.examples.into_iter().map(|(at, example)| (wanted[&part.changes[at].key()], example));
-        examples.map(|(id, example)| (id, found.examples.insert(id, example)).0).collect()
+        let settled: Vec<usize> =
+            in_part.examples.keys().map(|at| wanted[&part.changes[*at].key()]).collect();
+        found.examples.extend(settled.iter().copied().zip(in_part.examples.into_values()));
+        settled
     }
 
     /// A confirmed example of an action for which `bits` hold, with its sketch. `atoms` are the changed patterns.

@@ -34,8 +34,7 @@ impl Slice {
     ) -> [Self; 2] {
         [OLD, NEW].map(|side| {
             let policy = policies[side];
-            let mut rules: Vec<RuleId> =
-                (0..policy.rules.len()).take_while(|id| policy.is_built_in(policy.rules[*id].at)).collect();
+            let mut rules: Vec<RuleId> = policy.built_in_rules().collect();
             let mut members = FxHashSet::default();
             for change in changes.clone().filter(|change| change.side == side) {
                 if let Kind::Rule(rule, patterns) = &change.kind {

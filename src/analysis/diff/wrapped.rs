@@ -11,10 +11,6 @@ use super::world::World;
 use crate::policy::pattern::RunPattern;
 use crate::policy::{ListId, Outcome, PatternKind, Rule, Verdict};
 
-fn tightens(rule: &Rule) -> bool {
-    matches!(rule.outcome, Outcome::Verdict(Verdict::Ask | Verdict::Deny))
-}
-
 impl<'p> Rules<'p> {
     fn commands(&self, list: ListId) -> Vec<&'p RunPattern> {
         let kinds = self.patterns(list, false).into_iter().map(|id| &self.policy.patterns[id].kind);
@@ -23,7 +19,8 @@ impl<'p> Rules<'p> {
 
     /// The patterns of its `ask` and `deny` rules that name a wrapper with its command.
     pub fn wrapping(&self) -> Vec<&'p RunPattern> {
-        let parts = self.picked(tightens).into_iter().flat_map(|(_, rule)| &rule.subject.parts);
+        let parts =
+            self.picked(|rule| rule.outcome.stops()).into_iter().flat_map(|(_, rule)| &rule.subject.parts);
         let runs = parts.flat_map(|part| self.commands(part.list));
         runs.filter(|run| run.commands(&self.policy.catalog).len() > 1).collect()
     }
@@ -31,7 +28,7 @@ impl<'p> Rules<'p> {
     /// That a rule matches a command which the action's own wraps, whatever that command does.
     pub fn matches_wrapped(&mut self, world: &mut World<'p>, rule: &Rule) -> Kleene {
         let counts =
-            tightens(rule) && !rule.default && rule.condition.is_none() && !world.wrapping.is_empty();
+            rule.outcome.stops() && !rule.default && rule.condition.is_none() && !world.wrapping.is_empty();
         let parts = rule.subject.parts.iter().filter(|_| counts);
         let truths: Vec<Kleene> = parts.map(|part| self.catches_wrapped(world, part.list)).collect();
         let truth = world.circuit.greatest(&truths);

@@ -134,10 +134,8 @@ impl Index {
                 }
             };
             // Whether a grade tightens depends on the action.
-            let (tightens, loosens) = (
-                rule.outcome != Outcome::Verdict(Verdict::Allow),
-                !matches!(rule.outcome, Outcome::Verdict(Verdict::Ask | Verdict::Deny)),
-            );
+            let (tightens, loosens) =
+                (rule.outcome != Outcome::Verdict(Verdict::Allow), !rule.outcome.stops());
             note(&rule.subject, tightens);
             if let Some(condition) = &rule.condition {
                 condition.each(false, &mut |part, negated| {
